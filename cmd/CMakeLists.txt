@@ -1,0 +1,10 @@
+file(GLOB mains CONFIGURE_DEPENDS *.cc)
+foreach(main ${mains})
+  get_filename_component(tool ${main} NAME_WE)
+  add_executable(${tool} ${main})
+  target_compile_options(${tool} PRIVATE ${PIPES_WARNINGS})
+  target_link_libraries(${tool} PRIVATE pipes)
+  install(TARGETS ${tool})
+endforeach()
+
+add_subdirectory(examples)

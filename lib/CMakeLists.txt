@@ -1,0 +1,19 @@
+add_subdirectory(client)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
+  expat libcrypto libisal liblz4 libpcre2-8 libxxhash libzstd snappy zlib)
+find_library(BZIP2 bz2 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cc)
+list(FILTER sources EXCLUDE REGEX "/client/[^/]*$")
+add_library(pipes STATIC ${sources})
+target_include_directories(pipes PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(pipes PRIVATE ${PIPES_WARNINGS})
+target_compile_definitions(pipes PRIVATE PIPES_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pipes
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE CLI11::CLI11 PkgConfig::LINKED ${BZIP2} ${CMAKE_DL_LIBS})
+target_link_options(pipes INTERFACE -Wl,--as-needed)

@@ -1,0 +1,69 @@
+#include "base/buffer.h"
+
+#include <cstdlib>
+#include <new>
+
+#include "base/error.h"
+
+namespace pipes {
+namespace {
+
+// A record of the largest size still needs room for its framing.
+constexpr size_t kMaxWindowBytes = kMaxRecordBytes + (size_t{1} << 20);
+
+PermanentError record_too_long(uint64_t position) {
+  return PermanentError("the record at byte {} is longer than the limit of {} MiB", position,
+                        kMaxRecordBytes >> 20);
+}
+
+}  // namespace
+
+void Buffer::Free::operator()(char* bytes) const { std::free(bytes); }
+
+void Buffer::reallocate(size_t capacity) {
+  char* const moved = static_cast<char*>(std::realloc(bytes_.get(), capacity + kPaddingBytes));
+  if (moved == nullptr) throw std::bad_alloc();
+  std::ignore = bytes_.release();
+  bytes_.reset(moved);
+  capacity_ = capacity;
+}
+
+bool InputBuffer::fill() {
+  const std::string_view rest = view();
+  if (rest.size() > kMaxWindowBytes) throw record_too_long(position());
+  if (taken_ > 0) {
+    std::memmove(buffer_.data(), rest.data(), rest.size());
+    buffer_.end_at(buffer_.data() + rest.size());
+    dropped_ += taken_;
+    taken_ = 0;
+  }
+  char* const room = buffer_.room(1);
+  const size_t size = source_.read(room, std::min(buffer_.spare(), size_t{4} << 20));
+  buffer_.end_at(room + size);
+  return size > 0;
+}
+
+bool InputBuffer::fill_to(size_t size) {
+  if (size > kMaxWindowBytes) throw record_too_long(position());
+  while (view().size() < size) {
+    if (!fill()) return false;
+  }
+  return true;
+}
+
+void OutputBuffer::write(std::string_view bytes) {
+  constexpr size_t kLargeWriteBytes = size_t{48} << 10;
+  if (bytes.size() >= kLargeWriteBytes) {
+    flush();
+    sink_.write(bytes);
+  } else {
+    end_at(std::copy(bytes.begin(), bytes.end(), room(bytes.size())));
+  }
+}
+
+void OutputBuffer::flush() {
+  if (buffer_.size() > 0) sink_.write(buffer_.view());
+  buffer_.clear();
+}
+
+}  // namespace pipes

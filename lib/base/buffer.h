@@ -1,0 +1,125 @@
+// Byte buffers for the paths that every record takes. They are never zeroed, and are padded so that short
+// strings can be moved with one fixed-size copy and no branch on their length.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace pipes {
+
+// This many bytes after any view into these buffers may be read, and after any room() written.
+inline constexpr size_t kPaddingBytes = 64;
+
+// The limit on one key and value together, and so on a line or a message.
+inline constexpr size_t kMaxRecordBytes = size_t{512} << 20;
+
+// Copies `bytes` and returns the position after them. Both sides must be padded.
+inline char* copy_padded(char* out, std::string_view bytes) {
+  if (bytes.size() <= 32) [[likely]] {
+    std::memcpy(out, bytes.data(), 32);
+  } else {
+    std::memcpy(out, bytes.data(), bytes.size());
+  }
+  return out + bytes.size();
+}
+
+// Growable bytes. Growing moves them.
+class Buffer {
+ public:
+  explicit Buffer(size_t capacity = 0) { reallocate(capacity); }
+
+  char* data() { return bytes_.get(); }
+  std::string_view view() const { return {bytes_.get(), size_}; }
+  size_t size() const { return size_; }
+  size_t spare() const { return capacity_ - size_; }
+
+  // Space for `size` more bytes. Write there, then call end_at().
+  char* room(size_t size) {
+    if (size > spare()) [[unlikely]]
+      reallocate(std::max(size_ + size, 2 * capacity_));
+    return bytes_.get() + size_;
+  }
+  void end_at(const char* end) { size_ = static_cast<size_t>(end - bytes_.get()); }
+
+  void append(std::string_view bytes) { end_at(std::copy(bytes.begin(), bytes.end(), room(bytes.size()))); }
+  void clear() { size_ = 0; }
+
+ private:
+  void reallocate(size_t capacity);
+
+  struct Free {
+    void operator()(char* bytes) const;
+  };
+
+  std::unique_ptr<char, Free> bytes_;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+// A window on a source, which must outlive it. It grows only as bytes really arrive, so a length field
+// in bad data allocates nothing. fill() and require() invalidate earlier views.
+class InputBuffer {
+ public:
+  explicit InputBuffer(ByteSource& source, size_t capacity = size_t{256} << 10)
+      : source_(source), buffer_(capacity) {}
+
+  // What has been read and not yet taken.
+  std::string_view view() const { return {buffer_.view().data() + taken_, buffer_.size() - taken_}; }
+
+  // Takes `size` bytes, which must be in view().
+  std::string_view take(size_t size) {
+    taken_ += size;
+    return {buffer_.view().data() + taken_ - size, size};
+  }
+
+  // Adds bytes to view(). Returns false at the end of the source. Throws PermanentError if view() is
+  // already longer than any record may be.
+  bool fill();
+
+  // Fills until view() holds `size` bytes. Returns false if the source ends first.
+  bool require(size_t size) { return view().size() >= size || fill_to(size); }
+
+  // Offsets in the source: of the start of view(), and of any byte in a valid view.
+  uint64_t position() const { return dropped_ + taken_; }
+  uint64_t position_of(const char* byte) const {
+    return dropped_ + static_cast<uint64_t>(byte - buffer_.view().data());
+  }
+
+ private:
+  bool fill_to(size_t size);
+
+  ByteSource& source_;
+  Buffer buffer_;
+  size_t taken_ = 0;
+  uint64_t dropped_ = 0;
+};
+
+// Gathers small writes for a sink, which must outlive it. Destruction does not flush.
+class OutputBuffer final : public ByteSink {
+ public:
+  explicit OutputBuffer(ByteSink& sink, size_t capacity = size_t{256} << 10)
+      : sink_(sink), buffer_(capacity) {}
+
+  // As Buffer's, but flushes instead of growing where it can.
+  char* room(size_t size) {
+    if (size > buffer_.spare()) [[unlikely]]
+      flush();
+    return buffer_.room(size);
+  }
+  void end_at(const char* end) { buffer_.end_at(end); }
+
+  // Large writes go straight to the sink.
+  void write(std::string_view bytes) override;
+  void flush();
+  void finish() override { flush(); }
+
+ private:
+  ByteSink& sink_;
+  Buffer buffer_;
+};
+
+}  // namespace pipes

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace pipes {
+
+// A failure, in words for the user. It says what the code that found it knows; callers add the rest.
+class Error : public std::runtime_error {
+ public:
+  template <typename... Args>
+  explicit Error(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+// A failure that another attempt cannot mend, such as damaged input or a missing command.
+class PermanentError : public Error {
+ public:
+  using Error::Error;
+};
+
+// A command line or a setting that makes no sense, found before any work is done.
+class UsageError : public PermanentError {
+ public:
+  using PermanentError::PermanentError;
+};
+
+// Whoever read our standard output has gone. A tool ends quietly on it.
+class OutputClosed : public PermanentError {
+ public:
+  OutputClosed() : PermanentError("the output was closed") {}
+};
+
+// "No such file or directory" for ENOENT.
+std::string describe_errno(int code);
+
+// The message followed by the reason in errno: `throw errno_error("cannot open {}", path)`.
+template <typename... Args>
+Error errno_error(fmt::format_string<Args...> format, Args&&... args) {
+  const int code = errno;
+  return Error("{}: {}", fmt::format(format, std::forward<Args>(args)...), describe_errno(code));
+}
+
+}  // namespace pipes

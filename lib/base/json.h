@@ -1,0 +1,20 @@
+// Bytes in JSON: a plain string when they are valid UTF-8, and {"base64": "..."} otherwise.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+
+namespace pipes {
+
+using Json = nlohmann::ordered_json;
+
+Json bytes_to_json(std::string_view bytes);
+
+// Throws Error if `value` has neither form.
+std::string bytes_from_json(const Json& value);
+
+// Throws Error, naming `what`, unless `text` is one JSON object of modest depth.
+Json parse_json_object(std::string_view text, std::string_view what);
+
+}  // namespace pipes

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace pipes {
+
+// Hadoop's settings: string values under dotted keys. A key's old and current names are one setting.
+// Const calls may come from any thread. None is meant for a path that every record takes.
+class Configuration {
+ public:
+  using Entries = std::map<std::string, std::string, std::less<>>;
+
+  // Overrides even a final value, as -D does.
+  void set(std::string_view key, std::string_view value);
+  void unset(std::string_view key);
+
+  // Reads a configuration file over what is set, except for keys that an earlier file made final.
+  // Throws UsageError with the file and line.
+  void load_xml(const std::string& path);
+
+  // A key set to the empty string counts as absent, here and in the getters: Hadoop's job.xml drops it.
+  bool has(std::string_view key) const;
+
+  // The value with ${...} expanded. The getters throw UsageError that names the key and the value.
+  std::string get(std::string_view key, std::string_view fallback = "") const;
+  int64_t get_int(std::string_view key, int64_t fallback) const;
+  double get_double(std::string_view key, double fallback) const;
+  bool get_bool(std::string_view key, bool fallback) const;
+  // A number that may end in k, m, g, t, p or e, for powers of 1024.
+  int64_t get_size(std::string_view key, int64_t fallback) const;
+
+  // The value as it was written; empty if absent.
+  std::string get_raw(std::string_view key) const;
+
+  // Everything as it was written, under current names, empty values included.
+  const Entries& entries() const { return entries_; }
+
+ private:
+  Entries entries_;
+  std::set<std::string, std::less<>> final_keys_;
+};
+
+}  // namespace pipes

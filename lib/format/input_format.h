@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "conf/configuration.h"
+#include "format/split.h"
+#include "record/record.h"
+
+namespace pipes {
+
+// The records of one split. Damaged input, and a file that has changed since it was listed, are
+// PermanentErrors that name the file and the offset.
+class SplitReader : public RecordSource {
+ public:
+  // From storage so far, before any codec. For the thread that reads.
+  virtual uint64_t bytes_read() const = 0;
+};
+
+// The format that mapred.input.format.class (or stream.recordreader.class) names. Any thread may call it.
+class InputFormat {
+ public:
+  virtual ~InputFormat() = default;
+
+  // Lists `paths` (each a comma list of globs, as -input takes it) and cuts the files as Hadoop would.
+  // The result is in task order. Throws Error with Hadoop's words if the job must be refused.
+  virtual std::vector<Split> plan(const std::vector<std::string>& paths) const = 0;
+
+  virtual std::unique_ptr<SplitReader> open(const Split& split) const = 0;
+};
+
+// `conf` must outlive the result. Throws UsageError for an unknown class or a bad setting.
+std::unique_ptr<InputFormat> make_input_format(const Configuration& conf);
+
+// The full name for a short one that Streaming's -inputformat and -inputreader accept; else `name`.
+std::string full_input_class_name(std::string_view name);
+
+std::vector<std::string_view> input_class_names();
+
+}  // namespace pipes

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace pipes {
+
+struct FileRange {
+  std::string uri;
+  uint64_t start = 0;
+  uint64_t length = 0;
+
+  // The file when it was listed. A reader fails if it is no longer so.
+  uint64_t file_size = 0;
+  int64_t modified_ns = 0;
+
+  bool operator==(const FileRange&) const = default;
+};
+
+// The input of one map task: one range, or several under a combining format.
+struct Split {
+  std::vector<FileRange> ranges;
+
+  uint64_t length() const;
+  bool operator==(const Split&) const = default;
+};
+
+// For messages: "/books/moby.txt:0+1048576".
+std::string describe(const Split& split);
+
+// A list of splits, as pipes-split prints it and a job folder keeps it: a line of JSON for each, with its
+// task number, and then a line with the format's version and their count.
+struct NumberedSplit {
+  int task = 0;
+  Split split;
+};
+void write_splits(const std::vector<Split>& splits, ByteSink& sink);
+
+// Throws PermanentError, naming `name`, if the last line is missing or the list is damaged. Lines may have
+// been taken out or reordered, so that grep can choose tasks; `total` is the count that the last line gives.
+struct SplitList {
+  std::vector<NumberedSplit> splits;
+  int total = 0;
+};
+SplitList read_splits(ByteSource& source, std::string_view name);
+
+}  // namespace pipes

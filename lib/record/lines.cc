@@ -1,0 +1,71 @@
+#include "record/lines.h"
+
+#include <utility>
+
+namespace pipes {
+namespace {
+
+const char* end_of(std::string_view bytes) { return bytes.data() + bytes.size(); }
+
+}  // namespace
+
+LineWriter::LineWriter(ByteSink& sink, Schema schema, LineLayout layout)
+    : output_(sink), schema_(schema), layout_(std::move(layout)) {}
+
+Batch LineWriter::spell(const Batch& batch) {
+  std::string key;
+  std::string value;
+  for (const Record& record : batch.records) {
+    key.clear();
+    value.clear();
+    if (layout_.with_key) append_text(key, schema_.key, record.key);
+    if (layout_.with_value) append_text(value, schema_.value, record.value);
+    spelt_.add(key, value);
+  }
+  return spelt_.take();
+}
+
+std::string_view LineWriter::as_written(std::span<const Record> records) const {
+  const bool both = layout_.with_key && layout_.with_value;
+  if (both && layout_.separator.size() != 1) return {};
+  const auto first = layout_.with_key ? &Record::key : &Record::value;
+  const auto last = layout_.with_value ? &Record::value : &Record::key;
+
+  const char* const start = (records.front().*first).data();
+  const char* at = start;
+  for (const Record& record : records) {
+    if ((record.*first).data() != at || *end_of(record.*last) != '\n') return {};
+    if (both &&
+        (record.value.data() != end_of(record.key) + 1 || *end_of(record.key) != layout_.separator[0])) {
+      return {};
+    }
+    at = end_of(record.*last) + 1;
+  }
+  return {start, at};
+}
+
+void LineWriter::write(const Batch& batch) {
+  if (batch.empty() || (!layout_.with_key && !layout_.with_value)) return;
+  const bool is_text = (!layout_.with_key || schema_.key == Type::kText) &&
+                       (!layout_.with_value || schema_.value == Type::kText);
+  const std::span<const Record> records = is_text ? batch.records : spell(batch).records;
+  if (const std::string_view lines = as_written(records); !lines.empty()) return output_.write(lines);
+
+  const bool with_key = layout_.with_key;
+  const bool with_value = layout_.with_value;
+  const std::string_view separator = with_key && with_value ? layout_.separator : std::string_view();
+  for (const Record& record : records) {
+    char* out = output_.room(record.key.size() + separator.size() + record.value.size() + 1);
+    if (with_key) out = copy_padded(out, record.key);
+    if (separator.size() == 1) [[likely]] {
+      *out++ = separator[0];
+    } else {
+      out = std::copy(separator.begin(), separator.end(), out);
+    }
+    if (with_value) out = copy_padded(out, record.value);
+    *out++ = '\n';
+    output_.end_at(out);
+  }
+}
+
+}  // namespace pipes

@@ -1,0 +1,54 @@
+// The types of keys and values: Hadoop's Writables.
+//
+// A record holds each in its *content* form, the one that Pipes sends: for Text, BytesWritable and
+// TypedBytesWritable the data without its length, and for the rest the serialized bytes. Functions that
+// take content throw PermanentError if it cannot be of the type, such as a LongWritable of 3 bytes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pipes {
+
+enum class Type : uint8_t {
+  kText,
+  kBytes,
+  kTypedBytes,
+  kNull,
+  kBoolean,
+  kByte,
+  kShort,
+  kInt,
+  kLong,
+  kVInt,
+  kVLong,
+  kFloat,
+  kDouble,
+};
+
+struct Schema {
+  Type key = Type::kText;
+  Type value = Type::kText;
+
+  bool operator==(const Schema&) const = default;
+};
+
+// The full Java class name, and back. An unknown class is refused by name.
+std::string_view class_name_of(Type type);
+Type type_of_class(std::string_view name);
+std::vector<std::string_view> writable_class_names();
+
+void check_content(Type type, std::string_view content);
+
+// Appends what Java's toString() gives; for Text, the bytes as they are.
+void append_text(std::string& out, Type type, std::string_view content);
+
+// Appends what the class's write() gives.
+void append_serialized(std::string& out, Type type, std::string_view content);
+
+// The content within the whole of what write() gave.
+std::string_view content_of(Type type, std::string_view serialized);
+
+}  // namespace pipes

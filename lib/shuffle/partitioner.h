@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "conf/configuration.h"
+#include "record/record.h"
+
+namespace pipes {
+
+// Chooses each record's reducer, from its key alone. Any thread may call it.
+class Partitioner {
+ public:
+  virtual ~Partitioner() = default;
+
+  // Fills `partitions`, which is as long as `records`.
+  virtual void partition(std::span<const Record> records, std::span<uint32_t> partitions) const = 0;
+};
+
+// The class that mapred.partitioner.class names, for keys of `type` and two or more reducers.
+// Throws UsageError for an unknown class or bad options.
+std::unique_ptr<Partitioner> make_partitioner(const Configuration& conf, Type type, uint32_t reduces);
+
+// Refuses an unknown class. Hadoop does that even with one reducer, when it checks no options.
+void check_partitioner(const Configuration& conf);
+
+std::vector<std::string_view> partitioner_class_names();
+
+}  // namespace pipes
