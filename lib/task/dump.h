@@ -1,0 +1,105 @@
+// A dump: everything that one attempt's program was sent and said, as raw chunks with their times.
+//
+// It must be cheap to write and must survive a kill. So chunks are not parsed, buffered or indexed: each is
+// one write, and a file that stops anywhere is good up to there. pipes-protocol(5) gives the layout.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/buffer.h"
+#include "os/file.h"
+#include "task/step.h"
+
+namespace pipes {
+
+// A dump of any version starts with this.
+inline constexpr std::string_view kDumpMagic = "pipes-dump ";
+
+enum class Protocol { kPipes, kStreaming };
+
+// For Streaming, down is the command's stdin and up is its stdout.
+enum class Channel { kDown, kUp, kStderr };
+
+struct DumpHeader {
+  Protocol protocol = Protocol::kPipes;
+  Role role = Role::kMapper;
+  std::string attempt;
+  std::vector<std::string> command;
+  // What a reader needs to understand the bytes, such as the stream.* keys. Never the secret.
+  std::map<std::string, std::string> settings;
+  int64_t started_ms = 0;  // Since 1970. The writer takes 0 to mean now.
+};
+
+// How the program ended. Neither number is set if that is not known, as when it never started.
+struct DumpEnd {
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  std::string failure;  // Why the attempt failed. Empty if it did not.
+};
+
+// "map", "combine" or "reduce".
+std::string_view dump_role_name(Role role);
+
+// Any thread may call it. Each call throws Error if the file cannot be written.
+class DumpWriter {
+ public:
+  // Creates or empties the file, for its owner alone. "-" is standard output.
+  DumpWriter(const std::string& path, const DumpHeader& header);
+
+  // `time_us` counts from the start of the dump, and is by default now. Calls after end() do nothing.
+  void record(Channel channel, std::string_view bytes, std::optional<int64_t> time_us = {});
+  void end(const DumpEnd& how, std::optional<int64_t> time_us = {});
+
+ private:
+  void write_frame(char kind, std::string_view payload, std::optional<int64_t> time_us);
+
+  File file_;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::mutex mutex_;
+  bool ended_ = false;
+};
+
+struct DumpChunk {
+  Channel channel;
+  int64_t time_us;
+  std::string_view bytes;  // Never empty. Valid until the next read.
+};
+
+// Reads in constant memory, so a long chunk may come in pieces. Damage is a PermanentError with its offset.
+class DumpReader {
+ public:
+  // Reads the header. `source` must outlive the reader; `name` is for messages.
+  DumpReader(ByteSource& source, std::string name);
+
+  const DumpHeader& header() const { return header_; }
+
+  // Nothing at the end of the dump, or where it is cut.
+  std::optional<DumpChunk> read();
+
+  // Once read() has given nothing: how and when the program ended, or nothing if the dump is cut.
+  const std::optional<DumpEnd>& end() const { return end_; }
+  int64_t time_us() const { return time_us_; }
+  uint64_t bytes_read() const { return input_.position() + input_.view().size(); }
+
+ private:
+  bool start_frame();
+  template <typename Parse>
+  bool read_json_frame(Parse parse);
+
+  InputBuffer input_;
+  std::string name_;
+  DumpHeader header_;
+  std::optional<DumpEnd> end_;
+  char kind_ = 0;
+  int64_t time_us_ = 0;
+  size_t left_in_frame_ = 0;
+};
+
+}  // namespace pipes
