@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <numeric>
 
 #include "base/utf8.h"
@@ -74,6 +75,21 @@ std::optional<int64_t> parse_integer(std::string_view text) {
   int64_t value = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::optional<double> parse_double(std::string_view text) {
+  std::string number(trim(text));
+  const std::string_view bare = std::string_view(number).substr(number.find_first_of("+-") == 0 ? 1 : 0);
+  if (bare != "NaN" && bare != "Infinity") {
+    const bool is_hex = bare.find_first_of("xX") != std::string_view::npos;
+    if (bare.find_first_of("0123456789.") != 0) return std::nullopt;
+    if (is_hex && bare.find_first_of("pP") == std::string_view::npos) return std::nullopt;
+    if (std::string_view("fFdD").find(number.back()) != std::string_view::npos) number.pop_back();
+  }
+  char* stop = nullptr;
+  const double value = std::strtod(number.c_str(), &stop);  // Unlike from_chars, it overflows as Java does.
+  if (stop != number.data() + number.size()) return std::nullopt;
   return value;
 }
 

@@ -23,6 +23,9 @@ std::string to_lower(std::string_view text);
 // A whole 64-bit decimal with an optional sign and no blanks, as Java's Long.parseLong takes.
 std::optional<int64_t> parse_integer(std::string_view text);
 
+// A number as Java's Double.parseDouble takes it: blanks around it, a sign and a final f or d are allowed.
+std::optional<double> parse_double(std::string_view text);
+
 // The candidate that `name` is most likely a misspelling of, if any is close.
 std::optional<std::string> nearest(std::string_view name, const std::vector<std::string_view>& candidates);
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pipes {
 
@@ -19,8 +20,12 @@ class Configuration {
   void unset(std::string_view key);
 
   // Reads a configuration file over what is set, except for keys that an earlier file made final.
-  // Throws UsageError with the file and line.
+  // Throws UsageError with the file and line. A file that does not exist gets a warning, since Hadoop goes
+  // on.
   void load_xml(const std::string& path);
+
+  // Reads core-site.xml and then mapred-site.xml from $HADOOP_CONF_DIR, where they exist.
+  void load_site_files();
 
   // A key set to the empty string counts as absent, here and in the getters: Hadoop's job.xml drops it.
   bool has(std::string_view key) const;
@@ -43,5 +48,11 @@ class Configuration {
   Entries entries_;
   std::set<std::string, std::less<>> final_keys_;
 };
+
+// The name that Hadoop 2 gave to a key of Hadoop 1; any other key is its own.
+std::string_view current_name_of(std::string_view key);
+
+// The names that Hadoop 1 had for a current key, if any.
+std::vector<std::string_view> old_names_of(std::string_view key);
 
 }  // namespace pipes

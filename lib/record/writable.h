@@ -45,6 +45,16 @@ void check_content(Type type, std::string_view content);
 // Appends what Java's toString() gives; for Text, the bytes as they are.
 void append_text(std::string& out, Type type, std::string_view content);
 
+// Appends what Java's Float.toString and Double.toString give: "4.0", "1.0E7", "NaN".
+void append_java_number(std::string& out, float value);
+void append_java_number(std::string& out, double value);
+
+// Appends two lower-case digits for each byte.
+void append_hex(std::string& out, std::string_view bytes, std::string_view separator);
+
+// The value of a boolean or of any integer type.
+int64_t integer_of(Type type, std::string_view content);
+
 // Appends what the class's write() gives.
 void append_serialized(std::string& out, Type type, std::string_view content);
 
