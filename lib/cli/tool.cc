@@ -102,7 +102,11 @@ const Command& Tool::take_subcommand(Words& words) const {
 
 void Tool::resolve_settings() {
   Configuration& settings = invocation_.settings;
-  if (!invocation_.job_folder.empty()) settings = load_job_settings(invocation_.job_folder);
+  if (invocation_.job_folder.empty()) {
+    settings.load_site_files();
+  } else {
+    settings = load_job_settings(invocation_.job_folder);
+  }
   for (const std::string& path : conf_files_) settings.load_xml(path);
   for (const std::string_view definition : definitions_) {
     const size_t equals = definition.find('=');
