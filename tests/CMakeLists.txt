@@ -17,3 +17,5 @@ foreach(folder ${folders})
   set_target_properties(test-${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME unit-${folder} COMMAND test-${folder} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
+
+include(programs.cmake)

@@ -1,0 +1,106 @@
+// What a map and a reduce have in common.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "client/links.h"
+#include "client/reporter.h"
+#include "hadoop/Pipes.hh"
+#include "hadoop/SerialUtils.hh"
+
+namespace pipes::client {
+
+class Conf final : public HadoopPipes::JobConf {
+ public:
+  void set(const ConfPairs& pairs);
+
+  bool hasKey(const std::string& key) const override { return values_.contains(key); }
+  const std::string& get(const std::string& key) const override;
+  int getInt(const std::string& key) const override;
+  float getFloat(const std::string& key) const override;
+  bool getBoolean(const std::string& key) const override;
+
+ private:
+  std::unordered_map<std::string, std::string> values_;
+};
+
+// The child's end of one connection.
+struct Session {
+  std::unique_ptr<Transport> transport = open_transport();
+  Uplink uplink{*transport};
+  Downlink downlink{*transport, uplink};
+  Reporter reporter{uplink};
+  Conf conf;
+  std::string key_class;
+  std::string value_class;
+
+  void set_input_types(const Message& message) {
+    key_class = message.bytes[0];
+    value_class = message.bytes[1];
+  }
+};
+
+// Owns the objects that the factory makes, and deletes them in the order in which they were made.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  // Makes the objects, gives them all the input and closes them.
+  virtual void run(const HadoopPipes::Factory& factory) = 0;
+  virtual void delete_objects() = 0;
+};
+
+// `request` is the RUN_MAP or the RUN_REDUCE. The session must outlive the task.
+std::unique_ptr<Task> make_map_task(Session& session, const Message& request);
+std::unique_ptr<Task> make_reduce_task(Session& session, const Message& request);
+
+// Throws unless the program made its own "RecordReader" or "RecordWriter" exactly when the parent has none.
+void check_record_io(const std::string& what, bool made, bool parent_has_one);
+
+// The part of a MapContext or a ReduceContext that is the same in all of them.
+template <typename Interface>
+class Context : public Interface {
+ public:
+  using Counter = HadoopPipes::TaskContext::Counter;
+
+  explicit Context(Session& session) : session_(session) {}
+
+  const HadoopPipes::JobConf* getJobConf() final { return &session_.conf; }
+  const std::string& getInputKey() final { return key_; }
+  const std::string& getInputValue() final { return value_; }
+  void progress() final { session_.reporter.tick(); }
+
+  void setStatus(const std::string& status) final {
+    session_.reporter.set_status(status);
+    progress();
+  }
+
+  Counter* getCounter(const std::string& group, const std::string& name) final {
+    return Counter::shared(session_.reporter.counter_id(group, name));
+  }
+
+  void incrementCounter(const Counter* counter, uint64_t amount) final {
+    if (counter == nullptr) throw HadoopUtils::Error("incrementCounter() was given NULL");
+    session_.reporter.increment(counter->getId(), amount);
+    progress();
+  }
+
+ protected:
+  // std::string::assign, which allows for overlaps, takes longer than all the rest of a nextValue().
+  [[gnu::always_inline]] static void assign(std::string& to, std::string_view bytes) {
+    if (to.size() == bytes.size()) {
+      copy_short(to.data(), bytes);
+    } else {
+      to.clear();
+      to.append(bytes);
+    }
+  }
+
+  Session& session_;
+  std::string key_;
+  std::string value_;
+};
+
+}  // namespace pipes::client
