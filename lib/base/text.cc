@@ -53,6 +53,14 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
+std::string_view take_word(std::string_view& rest) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f'; };
+  const auto* const start = std::ranges::find_if_not(rest, blank);
+  const auto* const end = std::find_if(start, rest.end(), blank);
+  rest = {end, rest.end()};
+  return {start, end};
+}
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
   std::string text;
   for (const std::string& piece : pieces) {

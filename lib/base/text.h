@@ -15,6 +15,9 @@ std::string_view trim(std::string_view text);
 // Keeps empty pieces, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, std::string_view separator);
 
+// Takes the next word off `rest`, as Java's StringTokenizer cuts them; it is empty at the end.
+std::string_view take_word(std::string_view& rest);
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
 // Changes ASCII letters only.

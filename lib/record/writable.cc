@@ -119,6 +119,16 @@ int64_t integer_of(Type type, std::string_view content) {
   }
 }
 
+uint64_t bits_of_real(Type type, std::string_view content) {
+  check_content(type, content);
+  if (type == Type::kFloat) {
+    const auto bits = get_big_endian<uint32_t>(content.data());
+    return std::isnan(std::bit_cast<float>(bits)) ? 0x7fc00000 : bits;
+  }
+  const auto bits = get_big_endian<uint64_t>(content.data());
+  return std::isnan(std::bit_cast<double>(bits)) ? 0x7ff8000000000000 : bits;
+}
+
 void append_text(std::string& out, Type type, std::string_view content) {
   check_content(type, content);
   switch (type) {

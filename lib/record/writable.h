@@ -28,6 +28,11 @@ enum class Type : uint8_t {
   kDouble,
 };
 
+// Whether the content is a string of any length, which sorts and hashes as bytes.
+constexpr bool is_byte_string(Type type) {
+  return type == Type::kText || type == Type::kBytes || type == Type::kTypedBytes;
+}
+
 struct Schema {
   Type key = Type::kText;
   Type value = Type::kText;
@@ -54,6 +59,9 @@ void append_hex(std::string& out, std::string_view bytes, std::string_view separ
 
 // The value of a boolean or of any integer type.
 int64_t integer_of(Type type, std::string_view content);
+
+// The bits of a FloatWritable or a DoubleWritable, with Java's one NaN for every NaN.
+uint64_t bits_of_real(Type type, std::string_view content);
 
 // Appends what the class's write() gives.
 void append_serialized(std::string& out, Type type, std::string_view content);

@@ -31,8 +31,11 @@ class KeyOrder {
 // Throws UsageError for an unknown class, bad options, or a class that cannot compare the type.
 std::unique_ptr<KeyOrder> make_key_order(const Configuration& conf, Type type);
 
+// The order of the type's own comparator.
+std::unique_ptr<KeyOrder> make_natural_order(Type type);
+
 // The part of those checks that needs no type, so that a job can be refused before a task starts.
-// It also checks the grouping comparator.
+// It also checks the grouping comparator, and warns of options without their class.
 void check_key_order(const Configuration& conf);
 
 std::vector<std::string_view> comparator_class_names();
