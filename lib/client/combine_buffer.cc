@@ -22,7 +22,7 @@ uint64_t load(const char* at) {
 // For keys of one length up to 8, each step can be undone: so equal hashes mean equal keys.
 uint64_t hash_of(std::string_view key) {
   const auto mix = [](uint64_t bits) {
-    bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15;
+    bits *= 0x9e3779b97f4a7c15;
     return bits ^ bits >> 32;
   };
   const char* const at = key.data();
@@ -59,11 +59,35 @@ bool CombineBuffer::Group::next_value(const char*& cursor, std::string_view& val
 
 void CombineBuffer::add(std::string_view key, std::string_view value) {
   payload_bytes_ += key.size() + value.size();
-  const size_t room = vint_size_of(static_cast<int64_t>(value.size())) + value.size();
   const uint64_t hash = hash_of(key);
+  if (key.size() + value.size() > sizeof(Waiting::bytes)) {
+    insert_waiting();
+    return insert(hash, key, value);
+  }
+  __builtin_prefetch(&slot_at(hash));
+  Waiting& pair = waiting_[waiting_count_++];
+  pair.hash = hash;
+  pair.key_size = static_cast<uint32_t>(key.size());
+  pair.value_size = static_cast<uint32_t>(value.size());
+  copy_short(copy_short(pair.bytes, key), value);
+  if (waiting_count_ == waiting_.size()) insert_waiting();
+}
+
+void CombineBuffer::insert_waiting() {
+  const std::span pairs(waiting_.data(), std::exchange(waiting_count_, 0));
+  for (const Waiting& pair : pairs) __builtin_prefetch(slot_at(pair.hash).group);
+  for (const Waiting& pair : pairs) {
+    if (const Group* const group = slot_at(pair.hash).group) __builtin_prefetch(group->at);
+  }
+  for (const Waiting& pair : pairs)
+    insert(pair.hash, {pair.bytes, pair.key_size}, {pair.bytes + pair.key_size, pair.value_size});
+}
+
+void CombineBuffer::insert(uint64_t hash, std::string_view key, std::string_view value) {
+  const size_t room = vint_size_of(static_cast<int64_t>(value.size())) + value.size();
   Group* group = nullptr;
   for (size_t i = hash; group == nullptr; ++i) {
-    Slot& slot = slots_[i & (slots_.size() - 1)];
+    Slot& slot = slot_at(i);
     if (slot.group == nullptr) {
       group = add_group(slot, hash, key, room);
     } else if (slot.hash == hash && slot.group->key_size == key.size() &&
@@ -112,6 +136,7 @@ char* CombineBuffer::allocate(size_t size) {
 }
 
 std::vector<const CombineBuffer::Group*> CombineBuffer::sorted_groups() {
+  insert_waiting();
   // The table is done with, so its slots are sorted in place, with a key's prefix where its hash was.
   std::erase_if(slots_, [](const Slot& slot) { return slot.group == nullptr; });
   for (Slot& slot : slots_) slot.hash = prefix_of(slot.group->key());
@@ -126,7 +151,7 @@ std::vector<const CombineBuffer::Group*> CombineBuffer::sorted_groups() {
 void CombineBuffer::clear() {
   slots_.assign(64, {});
   blocks_.clear();
-  groups_ = payload_bytes_ = free_bytes_ = 0;
+  groups_ = waiting_count_ = payload_bytes_ = free_bytes_ = 0;
 }
 
 }  // namespace pipes::client

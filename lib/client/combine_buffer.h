@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -44,12 +45,26 @@ class CombineBuffer {
     Group* group;
   };
 
+  // A lookup misses the cache three times: at the slot, the group and its chunk. Small pairs wait in a
+  // batch, so that their misses overlap.
+  struct Waiting {
+    uint64_t hash;
+    uint32_t key_size;
+    uint32_t value_size;
+    char bytes[112];
+  };
+
+  void insert_waiting();
+  void insert(uint64_t hash, std::string_view key, std::string_view value);
+  Slot& slot_at(uint64_t hash) { return slots_[hash & (slots_.size() - 1)]; }
   Group* add_group(Slot& slot, uint64_t hash, std::string_view key, size_t room);
   void add_chunk(Group& group, size_t room);
   char* allocate(size_t size);
 
   std::vector<Slot> slots_;  // Open addressing. The size is a power of two, at least twice groups_.
   size_t groups_ = 0;
+  std::array<Waiting, 64> waiting_;
+  size_t waiting_count_ = 0;
   uint64_t payload_bytes_ = 0;
   std::vector<std::unique_ptr<char[]>> blocks_;
   char* free_ = nullptr;

@@ -39,6 +39,7 @@ std::string toString(int32_t value) {
 }
 
 int32_t toInt(const std::string& text) {
+  if (text.size() == 1 && text[0] >= '0' && text[0] <= '9') return text[0] - '0';  // Most are "1".
   const bool negative = text[0] == '-';
   const size_t first = negative ? 1 : 0;
   if (text.size() == first || text.size() > 10) return to_int_slowly(text);
@@ -69,22 +70,25 @@ uint64_t getCurrentMillis() {
 
 std::vector<std::string> splitString(const std::string& text, const char* separator) {
   const std::array<bool, 256> separates = set_of(separator);
-  const auto is_separator = [&](char byte) { return separates[static_cast<unsigned char>(byte)]; };
-
-  size_t count = 0;  // Counting has no branches, and saves growing the vector.
-  bool after_separator = true;
-  for (const char byte : text) {
-    count += static_cast<size_t>(after_separator > is_separator(byte));
-    after_separator = is_separator(byte);
-  }
-
+  constexpr size_t kBlockBytes = 512;
   std::vector<std::string> pieces;
-  pieces.reserve(count);
-  for (const char *at = text.data(), *const end = at + text.size(); count > 0; --count) {
-    while (is_separator(*at)) ++at;
-    const char* const start = at;
-    while (at != end && !is_separator(*at)) ++at;
-    pieces.emplace_back(start, at);
+
+  // Where pieces start and end, in turn. They are found with no branch, as none could be predicted.
+  const char* edges[kBlockBytes + 3];
+  size_t count = 0;
+  bool was_separator = true;
+  for (const char *at = text.data(), *const end = at + text.size(); at != end;) {
+    for (const char* const stop = at + std::min<size_t>(end - at, kBlockBytes); at != stop; ++at) {
+      const bool is_separator = separates[static_cast<unsigned char>(*at)];
+      edges[count] = at;
+      count += static_cast<size_t>(is_separator != was_separator);
+      was_separator = is_separator;
+    }
+    if (at == end && !was_separator) edges[count++] = end;
+    if (pieces.empty()) pieces.reserve(count / 2);
+    for (size_t i = 0; i + 1 < count; i += 2) pieces.emplace_back(edges[i], edges[i + 1]);
+    if (count % 2 != 0) edges[0] = edges[count - 1];
+    count %= 2;
   }
   return pieces;
 }

@@ -90,12 +90,12 @@ class Context : public Interface {
  protected:
   // std::string::assign, which allows for overlaps, takes longer than all the rest of a nextValue().
   [[gnu::always_inline]] static void assign(std::string& to, std::string_view bytes) {
-    if (to.size() == bytes.size()) {
-      copy_short(to.data(), bytes);
-    } else {
-      to.clear();
-      to.append(bytes);
-    }
+    if (to.size() != bytes.size()) return assign_resizing(to, bytes);
+    copy_short(to.data(), bytes);
+  }
+  [[gnu::noinline]] static void assign_resizing(std::string& to, std::string_view bytes) {
+    to.clear();
+    to.append(bytes);
   }
 
   Session& session_;
