@@ -14,6 +14,9 @@
 
 namespace pipes {
 
+// The folder that plays HDFS, if any. Bare paths and hdfs: URIs then land under it.
+inline constexpr std::string_view kStandInRootKey = "pipes.stand-in.root";
+
 struct FileStatus {
   std::string uri;
   bool is_folder = false;
@@ -36,7 +39,7 @@ class Storage {
   // Reads from `offset` to the end of the file.
   virtual std::unique_ptr<ByteSource> open(const std::string& uri, uint64_t offset) = 0;
 
-  // The path on this machine, if the file has one.
+  // The path on this machine, if the file has one. The file need not exist.
   virtual std::optional<std::string> local_path(const std::string& uri) = 0;
 };
 

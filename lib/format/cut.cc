@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "format/codec.h"
+#include "format/file_format.h"
+#include "record/line_scanner.h"
+#include "storage/uri.h"
+
+namespace pipes {
+namespace {
+
+constexpr size_t kMaxSplits = 10'000'000;
+
+uint64_t bytes_setting(const Configuration& conf, std::string_view key) {
+  return static_cast<uint64_t>(std::max<int64_t>(conf.get_int(key, 0), 0));
+}
+
+void check_count(uint64_t count, std::string_view key) {
+  if (count > kMaxSplits) {
+    throw PermanentError("the input would be cut into more than {} pieces; raise {}", kMaxSplits, key);
+  }
+}
+
+// Calls `add` with the end of every `lines`th line, and of the last.
+template <typename Add>
+void find_line_ends(ByteSource& source, int64_t lines, Add add) {
+  InputBuffer input(source);
+  LineScanner scanner(input, {});
+  int64_t gathered = 0;
+  for (std::span<Record> batch; !(batch = scanner.next()).empty();) {
+    for (const Record& line : batch) {
+      if (gathered++ < lines) continue;
+      add(input.position_of(line.key.data()));
+      gathered = 1;
+    }
+  }
+  if (gathered > 0) add(input.position());
+}
+
+}  // namespace
+
+std::vector<Split> cut_by_size(const std::vector<FileStatus>& files, const FileFormat& format,
+                               const Configuration& conf) {
+  constexpr std::string_view kMinSizeKey = "mapreduce.input.fileinputformat.split.minsize";
+  constexpr double kSlop = 1.1;
+  const uint64_t minimum = std::max(bytes_setting(conf, kMinSizeKey), format.min_split_bytes());
+  std::vector<Split> splits;
+  for (const FileStatus& file : files) {
+    // LocalJobRunner asks for one map, so Hadoop's goal is the whole input and never cuts a file.
+    const uint64_t size = std::max(minimum, file.block_size);
+    uint64_t start = 0;
+    if (format.is_splittable(file)) {
+      check_count(splits.size() + file.size / size, "fs.local.block.size");
+      for (; static_cast<double>(file.size - start) / static_cast<double>(size) > kSlop; start += size) {
+        splits.push_back({{range_of(file, start, size)}});
+      }
+    }
+    splits.push_back({{range_of(file, start, file.size - start)}});
+  }
+  return splits;
+}
+
+std::vector<Split> cut_and_combine(const std::vector<FileStatus>& files, const FileFormat& format,
+                                   const Configuration& conf) {
+  constexpr std::string_view kMaxSizeKey = "mapreduce.input.fileinputformat.split.maxsize";
+  const uint64_t limit = bytes_setting(conf, kMaxSizeKey);
+  std::vector<Split> splits;
+  uint64_t gathered = 0;
+  for (const FileStatus& file : files) {
+    const bool is_cut = format.is_splittable(file) && limit > 0;
+    if (is_cut) check_count(splits.size() + file.size / limit, kMaxSizeKey);
+    uint64_t start = 0;
+    do {
+      const uint64_t left = file.size - start;
+      const uint64_t size = !is_cut || left <= limit ? left : std::min(left / 2, limit);
+      if (splits.empty() || (limit > 0 && gathered >= limit)) {
+        splits.emplace_back();
+        gathered = 0;
+      }
+      splits.back().ranges.push_back(range_of(file, start, size));
+      gathered += size;
+      start += size;
+    } while (start < file.size);
+  }
+  return splits;
+}
+
+std::vector<Split> cut_by_lines(const std::vector<FileStatus>& files, const FileFormat& /*format*/,
+                                const Configuration& conf) {
+  constexpr std::string_view kLinesKey = "mapreduce.input.lineinputformat.linespermap";
+  // NLineInputFormat never reaches a count below 1, and so takes each file whole.
+  const int64_t setting = conf.get_int(kLinesKey, 1);
+  const int64_t lines = setting > 0 ? setting : INT64_MAX;
+  std::vector<Split> splits;
+  for (const FileStatus& file : files) {
+    uint64_t begin = 0;
+    const auto add = [&](uint64_t end) {
+      check_count(splits.size() + 1, kLinesKey);
+      if (begin == 1) {
+        warn("NLineInputFormat on an empty first line",
+             fmt::format("the first line of {} is empty, and NLineInputFormat gives such a line to two maps",
+                         display_name(file.uri)));
+      }
+      const uint64_t start = begin == 0 ? 0 : begin - 1;
+      splits.push_back({{range_of(file, start, end - 1 - start)}});
+      begin = end;
+    };
+    naming_file(display_name(file.uri), [&] {
+      InputFile input(range_of(file, 0, file.size), conf);
+      const std::unique_ptr<ByteSource> plain = decompress_by_suffix(input, file.uri);
+      if (plain) warn_hadoop_misreads(file.uri, "NLineInputFormat cuts the compressed bytes");
+      find_line_ends(plain ? *plain : input, lines, add);
+      input.check_unchanged();
+    });
+  }
+  return splits;
+}
+
+}  // namespace pipes

@@ -1,0 +1,73 @@
+#include "format/input_file.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "storage/uri.h"
+
+namespace pipes {
+namespace {
+
+// Usually enough for the record that crosses the end of a range.
+constexpr uint64_t kOverhangBytes = 4096;
+
+}  // namespace
+
+InputFile::InputFile(FileRange range, const Configuration& conf)
+    : range_(std::move(range)), storage_(storage_for(range_.uri, conf)) {
+  check_unchanged();
+}
+
+size_t InputFile::read(char* into, size_t capacity) {
+  if (!source_) source_ = storage_->open(range_.uri, position_);
+  if (position_ < range_end())
+    capacity = std::min<uint64_t>(capacity, range_end() - position_ + kOverhangBytes);
+  const size_t size = source_->read(into, capacity);
+  position_ += size;
+  bytes_read_ += size;
+  if (size == 0 ? position_ < range_.file_size : position_ > range_.file_size) {
+    check_unchanged();
+    throw PermanentError("it was listed with {} bytes, but {} at byte {}", range_.file_size,
+                         size == 0 ? "ends" : "goes on", position_);
+  }
+  return size;
+}
+
+void InputFile::seek(uint64_t offset) {
+  if (offset != position_) source_.reset();
+  position_ = offset;
+}
+
+std::string InputFile::read_at(uint64_t offset, size_t size) {
+  seek(offset);
+  std::string bytes(std::min<uint64_t>(size, range_.file_size - std::min(offset, range_.file_size)), '\0');
+  for (size_t done = 0; done < bytes.size();) done += read(&bytes[done], bytes.size() - done);
+  return bytes;
+}
+
+void InputFile::check_unchanged() const {
+  const std::optional<FileStatus> now = storage_->status(range_.uri);
+  if (!now) throw PermanentError("it has been removed since the job listed it");
+  if (now->size != range_.file_size) {
+    throw PermanentError("it has changed since the job listed it: it had {} bytes and now has {}",
+                         range_.file_size, now->size);
+  }
+  if (now->modified_ns != range_.modified_ns) {
+    throw PermanentError("it has changed since the job listed it: its modification time is another");
+  }
+}
+
+size_t InputFile::buffer_bytes() const {
+  return std::min<uint64_t>(range_.length + kOverhangBytes, 256 << 10);
+}
+
+FileRange range_of(const FileStatus& file, uint64_t start, uint64_t length) {
+  return {file.uri, start, length, file.size, file.modified_ns};
+}
+
+void warn_hadoop_misreads(std::string_view uri, std::string_view reason) {
+  warn_hazard(reason, fmt::format("{} is read whole here, but Hadoop would lose its records: {}",
+                                  display_name(uri), reason));
+}
+
+}  // namespace pipes

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+
+#include "base/error.h"
+#include "format/split.h"
+#include "storage/storage.h"
+
+namespace pipes {
+
+// The file of a range, read from byte 0 unless told otherwise, and past the range if need be. It throws
+// PermanentError, which its owner names the file in, if the file is not as it was listed.
+class InputFile final : public ByteSource {
+ public:
+  InputFile(FileRange range, const Configuration& conf);
+
+  size_t read(char* into, size_t capacity) override;
+  void seek(uint64_t offset);
+
+  // Up to `size` bytes, fewer only at the end of the file. Leaves the position after them.
+  std::string read_at(uint64_t offset, size_t size);
+
+  // To be called after the last read: only then is what was read known to be one version of the file.
+  void check_unchanged() const;
+
+  const FileRange& range() const { return range_; }
+  uint64_t range_end() const { return range_.start + range_.length; }
+  bool is_whole() const { return range_.start == 0 && range_.length >= range_.file_size; }
+  uint64_t bytes_read() const { return bytes_read_; }
+
+  // For an InputBuffer: a small file gets a small one.
+  size_t buffer_bytes() const;
+
+ private:
+  const FileRange range_;
+  const std::shared_ptr<Storage> storage_;
+  std::unique_ptr<ByteSource> source_;
+  uint64_t position_ = 0;
+  uint64_t bytes_read_ = 0;
+};
+
+FileRange range_of(const FileStatus& file, uint64_t start, uint64_t length);
+
+// Returns what `read` does. A PermanentError from it gains the name of the file.
+template <typename Read>
+auto naming_file(std::string_view name, Read read) {
+  try {
+    return read();
+  } catch (const PermanentError& error) {
+    throw PermanentError("cannot read {}: {}", name, error.what());
+  }
+}
+
+// Warns that a file which is read whole here loses records on Hadoop, and says why.
+void warn_hadoop_misreads(std::string_view uri, std::string_view reason);
+
+}  // namespace pipes

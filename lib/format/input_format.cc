@@ -1,0 +1,162 @@
+#include "format/input_format.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "conf/class_table.h"
+#include "format/file_format.h"
+#include "format/listing.h"
+#include "storage/uri.h"
+
+namespace pipes {
+namespace {
+
+struct InputClass {
+  std::string_view name;
+  std::unique_ptr<FileFormat> (*make)(const Configuration&);
+  Cut* cut = cut_by_size;
+  bool has_short_name = false;
+};
+
+constexpr std::string_view kTextInputFormat = "org.apache.hadoop.mapred.TextInputFormat";
+constexpr std::string_view kStreamInputFormat = "org.apache.hadoop.streaming.StreamInputFormat";
+
+constexpr InputClass kFormats[] = {
+    {kTextInputFormat, make_text_format, cut_by_size, true},
+    {"org.apache.hadoop.mapred.KeyValueTextInputFormat", make_key_value_format, cut_by_size, true},
+    {kStreamInputFormat, make_key_value_format, cut_by_size, true},
+    {"org.apache.hadoop.mapred.lib.NLineInputFormat", make_n_line_format, cut_by_lines},
+    {"org.apache.hadoop.mapred.lib.CombineTextInputFormat", make_text_format, cut_and_combine},
+    {"org.apache.hadoop.mapred.FixedLengthInputFormat", make_fixed_length_format},
+    {"org.apache.hadoop.mapred.SequenceFileInputFormat", make_sequence_format, cut_by_size, true},
+    {"org.apache.hadoop.mapred.SequenceFileAsTextInputFormat", make_sequence_as_text_format, cut_by_size,
+     true},
+    {"org.apache.hadoop.mapred.SequenceFileAsBinaryInputFormat", make_sequence_as_binary_format},
+    {"org.apache.hadoop.mapred.lib.CombineSequenceFileInputFormat", make_sequence_format, cut_and_combine},
+    {"org.apache.hadoop.streaming.AutoInputFormat", make_auto_format, cut_by_size, true},
+};
+
+// What StreamInputFormat can be told to read with.
+constexpr InputClass kReaders[] = {
+    {"org.apache.hadoop.streaming.StreamXmlRecordReader", make_xml_format, cut_by_size, true},
+};
+
+// Each names Java code that would choose the files or the way to read them.
+constexpr std::string_view kRefusedKeys[] = {
+    "mapreduce.input.pathFilter.class",
+    "mapreduce.input.multipleinputs.dir.formats",
+    "mapreduce.input.multipleinputs.dir.mappers",
+};
+
+// Reads a split's ranges in turn, with one file open at a time.
+class RangesReader final : public SplitReader {
+ public:
+  RangesReader(Split split, std::shared_ptr<const FileFormat> format, const Configuration& conf)
+      : split_(std::move(split)), format_(std::move(format)), conf_(conf) {
+    if (!split_.ranges.empty()) open_next();
+  }
+
+  Schema schema() const override { return schema_; }
+  uint64_t bytes_read() const override { return earlier_bytes_ + (file_ ? file_->bytes_read() : 0); }
+
+  Batch read() override {
+    while (records_) {
+      const Batch batch = naming_file(name_, [&] { return records_->read(); });
+      if (!batch.empty()) return batch;
+      naming_file(name_, [&] { file_->check_unchanged(); });
+      earlier_bytes_ = bytes_read();
+      records_.reset();
+      file_.reset();
+      if (opened_ < split_.ranges.size()) open_next();
+    }
+    return {};
+  }
+
+ private:
+  void open_next() {
+    const FileRange& range = split_.ranges[opened_++];
+    name_ = display_name(range.uri);
+    naming_file(name_, [&] {
+      file_ = std::make_unique<InputFile>(range, conf_);
+      records_ = format_->open(*file_);
+      if (opened_ == 1) schema_ = records_->schema();
+      if (records_->schema() != schema_) {
+        throw PermanentError("its types are not those of {}, which is in the same split",
+                             display_name(split_.ranges[0].uri));
+      }
+    });
+  }
+
+  const Split split_;
+  const std::shared_ptr<const FileFormat> format_;
+  const Configuration& conf_;
+  size_t opened_ = 0;
+  uint64_t earlier_bytes_ = 0;
+  Schema schema_;
+  std::string name_;
+  std::unique_ptr<InputFile> file_;
+  std::unique_ptr<RecordSource> records_;
+};
+
+class FileInputFormat final : public InputFormat {
+ public:
+  FileInputFormat(const InputClass& row, const Configuration& conf)
+      : format_(row.make(conf)), cut_(row.cut), conf_(conf) {}
+
+  std::vector<Split> plan(const std::vector<std::string>& paths) const override {
+    std::vector<Split> splits = cut_(list_input(paths, conf_, format_->reads_map_files()), *format_, conf_);
+    std::stable_sort(splits.begin(), splits.end(),
+                     [](const Split& a, const Split& b) { return a.length() > b.length(); });
+    return splits;
+  }
+
+  std::unique_ptr<SplitReader> open(const Split& split) const override {
+    return std::make_unique<RangesReader>(split, format_, conf_);
+  }
+
+ private:
+  const std::shared_ptr<const FileFormat> format_;
+  Cut* const cut_;
+  const Configuration& conf_;
+};
+
+const InputClass& chosen_class(const Configuration& conf) {
+  const std::string reader = conf.get("stream.recordreader.class");
+  const std::string name = full_input_class_name(
+      trim(conf.get("mapred.input.format.class", reader.empty() ? kTextInputFormat : kStreamInputFormat)));
+  // StreamInputFormat takes any name with LineRecordReader in it for its own way of reading.
+  if (name != kStreamInputFormat || reader.empty() || reader.find("LineRecordReader") != std::string::npos) {
+    return find_class(kFormats, "input format", name);
+  }
+  return find_class(kReaders, "record reader", full_input_class_name(trim(reader)));
+}
+
+}  // namespace
+
+std::unique_ptr<InputFormat> make_input_format(const Configuration& conf) {
+  for (const std::string_view key : kRefusedKeys) {
+    if (conf.has(key)) {
+      throw UsageError("{} is refused: it names Java code ({}), which cannot run here", key,
+                       excerpt(conf.get(key)));
+    }
+  }
+  return std::make_unique<FileInputFormat>(chosen_class(conf), conf);
+}
+
+std::string full_input_class_name(std::string_view name) {
+  for (const std::span<const InputClass> table : {std::span<const InputClass>(kFormats), {kReaders}}) {
+    for (const InputClass& row : table) {
+      if (row.has_short_name && row.name.substr(row.name.rfind('.') + 1) == name)
+        return std::string(row.name);
+    }
+  }
+  return std::string(name);
+}
+
+std::vector<std::string_view> input_class_names() {
+  std::vector<std::string_view> names = class_names(kFormats);
+  for (const InputClass& row : kReaders) names.push_back(row.name);
+  return names;
+}
+
+}  // namespace pipes

@@ -1,0 +1,78 @@
+#include "storage/storage.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "os/file.h"
+#include "storage/local.h"
+#include "storage/uri.h"
+
+namespace pipes {
+namespace {
+
+struct Scheme {
+  std::string_view name;
+  std::string_view needed_key;  // The row counts only if this is set.
+  std::shared_ptr<Storage> (*make)(const Configuration&);
+};
+
+constexpr Scheme kSchemes[] = {
+    {"file", "", make_local_storage},
+    {"hdfs", kStandInRootKey, make_stand_in_storage},
+};
+
+std::string user_name() {
+  if (const char* const user = std::getenv("USER"); user != nullptr && *user != '\0') return user;
+  passwd entry{};
+  passwd* found = nullptr;
+  char strings[4096];
+  getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
+  return found != nullptr ? found->pw_name : std::to_string(geteuid());
+}
+
+Uri default_file_system(const Configuration& conf) {
+  const std::string name(trim(conf.get("fs.defaultFS", "file:///")));
+  Uri uri = Uri::parse(name == "local" ? "file:///" : name);
+  if (uri.scheme.empty()) uri = {"hdfs", name};  // Hadoop's FileSystem reads a bare "host:port" so.
+  if (conf.has(kStandInRootKey) && uri.scheme != "hdfs") return {"hdfs"};
+  return uri;
+}
+
+}  // namespace
+
+std::string qualify(std::string_view path, const Configuration& conf) {
+  if (path.empty()) throw UsageError("Can not create a Path from an empty string");
+  Uri uri = Uri::parse(path);
+  const Uri home = default_file_system(conf);
+  if (uri.scheme.empty()) uri.scheme = home.scheme;
+  if (uri.scheme == home.scheme && uri.authority.empty()) uri.authority = home.authority;
+  if (uri.scheme == "file") {
+    if (!uri.authority.empty() && uri.authority != "localhost") {
+      throw UsageError("Wrong FS: {}, expected: file:/// (after two slashes, \"{}\" is read as a host)",
+                       printable(path), printable(uri.authority));
+    }
+    uri.authority.clear();
+  } else if (!uri.path.starts_with('/')) {
+    uri.path = fmt::format("/user/{}/{}", user_name(), uri.path);
+  }
+  uri.path = absolute_path(uri.path);
+  return uri.text();
+}
+
+std::shared_ptr<Storage> storage_for(std::string_view uri, const Configuration& conf) {
+  const std::string scheme = Uri::parse(uri).scheme;
+  for (const Scheme& row : kSchemes) {
+    if (row.name == scheme && (row.needed_key.empty() || conf.has(row.needed_key))) return row.make(conf);
+  }
+  const bool is_default = scheme == default_file_system(conf).scheme;
+  throw UsageError("No FileSystem for scheme \"{}\": cannot reach {}; {}", scheme, printable(uri),
+                   is_default
+                       ? "fs.defaultFS puts bare paths there, and -fs file:/// keeps them on this machine"
+                       : "copy the data to this machine and name it by its path");
+}
+
+}  // namespace pipes
