@@ -40,6 +40,8 @@ find_package(PkgConfig REQUIRED)
 
 add_subdirectory(lib)
 add_subdirectory(cmd)
+add_subdirectory(man)
+include(.make/package.cmake)
 if(PIPES_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -7,6 +7,9 @@ target_link_libraries(test-support PUBLIC pipes doctest::doctest)
 target_compile_options(test-support PUBLIC -O0) # Tests take longer to optimise than to run.
 target_compile_definitions(test-support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
+# What the tests labelled "threaded" need; they are the ones run under TSan.
+add_custom_target(threaded-tests)
+
 # One test program for each folder of lib/. They run in tests/, where their fixtures are.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 list(REMOVE_ITEM folders support)
@@ -16,6 +19,50 @@ foreach(folder ${folders})
   target_link_libraries(test-${folder} PRIVATE test-support)
   set_target_properties(test-${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME unit-${folder} COMMAND test-${folder} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  if(folder MATCHES "^(shuffle|task|job)$")
+    set_tests_properties(unit-${folder} PROPERTIES LABELS threaded)
+    add_dependencies(threaded-tests test-${folder})
+  endif()
 endforeach()
 
 include(programs.cmake)
+get_directory_property(programs BUILDSYSTEM_TARGETS)
+list(FILTER programs INCLUDE REGEX "^program-")
+add_dependencies(threaded-tests ${programs})
+
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/conformance/cases conformance/cases/*)
+foreach(folder ${folders})
+  add_test(NAME conformance-${folder} COMMAND bash conformance/run conformance/cases/${folder}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(conformance-${folder} PROPERTIES
+    PROCESSORS 2
+    ENVIRONMENT PROGRAMS=${PROJECT_BINARY_DIR}/programs
+    ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin;HADOOP_CONF_DIR=unset:;PIPES_STAND_IN_ROOT=unset:")
+endforeach()
+set_tests_properties(conformance-pipes conformance-shuffle PROPERTIES LABELS threaded)
+
+# A test for each file, so that ctest runs them side by side.
+find_program(PYTEST NAMES pytest-3 pytest)
+file(GLOB files CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file ${files})
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "cli-\\1" name ${file})
+  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "PIPES_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+endforeach()
+
+# Without libFuzzer the fuzzers are only compiled, which keeps them up to date.
+add_custom_target(fuzzers)
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cc)
+foreach(source ${fuzzers})
+  get_filename_component(name ${source} NAME_WE)
+  if(PIPES_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz-${name} ${source})
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  else()
+    add_library(fuzz-${name} OBJECT ${source})
+    target_compile_options(fuzz-${name} PRIVATE -O0)
+  endif()
+  target_link_libraries(fuzz-${name} PRIVATE pipes hadooppipes)
+  add_dependencies(fuzzers fuzz-${name})
+endforeach()

@@ -29,7 +29,7 @@ using Action = std::function<int(Invocation&)>;
 
 struct Option {
   std::string names;       // "--output", or "-o,--output".
-  std::string value_name;  // Empty for a flag. Shells complete FILE, DIR and PATH from the disk.
+  std::string value_name;  // Empty for a flag.
   std::string help;
   std::string group;
   // Called for each use. Empty if a Dialect takes the option, which is then listed only to be shown.
@@ -98,7 +98,10 @@ class Command {
   void parse(const Words& words) const;
 
   std::string help() const;
-  // The tab-separated rows from which the completions are made; completions/generate describes them.
+  // What `--option-table` prints for the completions. Fields are cut by tabs, and COMMAND is empty for the
+  // tool:
+  //   command COMMAND SUMMARY
+  //   option  COMMAND NAMES VALUE-NAME HELP SUGGESTIONS
   std::string table() const;
 
  private:

@@ -30,7 +30,12 @@ class Shell:
         """Fails the test unless the script ends with `status`; None accepts any."""
         pipe = subprocess.PIPE
         with subprocess.Popen(
-            ["bash", "-c", script], cwd=self.folder, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe,
+            ["bash", "-c", script],
+            cwd=self.folder,
+            env=self.env,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
             start_new_session=True,
         ) as process:
             try:
