@@ -8,6 +8,7 @@
 #include "conf/class_table.h"
 #include "record/java_hash.h"
 #include "shuffle/key_fields.h"
+#include "shuffle/total_order.h"
 
 namespace pipes {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 constexpr std::string_view kHashPartitioner = "org.apache.hadoop.mapred.lib.HashPartitioner";
 constexpr std::string_view kKeyFieldPartitioner = "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner";
 constexpr std::string_view kBinaryPartitioner = "org.apache.hadoop.mapred.lib.BinaryPartitioner";
+constexpr std::string_view kTotalOrderPartitioner = "org.apache.hadoop.mapred.lib.TotalOrderPartitioner";
 
 constexpr std::string_view kFieldOptions = "mapreduce.partition.keypartitioner.options";
 constexpr std::string_view kFieldCount = "num.key.fields.for.partition";
@@ -156,6 +158,7 @@ constexpr PartitionerClass kPartitioners[] = {
     {kHashPartitioner, make_hash},
     {kKeyFieldPartitioner, make_key_field, {kFieldOptions, kFieldCount}},
     {kBinaryPartitioner, make_binary, {kLeftOffset, kRightOffset}},
+    {kTotalOrderPartitioner, make_total_order_partitioner, {kSplitPointsPath}},
 };
 
 const PartitionerClass& chosen_class(const Configuration& conf) {
