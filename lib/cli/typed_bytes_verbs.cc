@@ -1,0 +1,67 @@
+#include "cli/typed_bytes_verbs.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "format/input_format.h"
+#include "format/sequence_file.h"
+#include "os/file.h"
+#include "storage/storage.h"
+#include "task/binary_framing.h"
+
+namespace pipes {
+namespace {
+
+void dump(const Words& paths, Configuration settings) {
+  File out = File::create("-");
+  refuse_terminal_output(out, "redirect the typed bytes to a file or a program");
+  settings.set("mapred.input.format.class", "org.apache.hadoop.streaming.AutoInputFormat");
+  const auto format = make_input_format(settings);
+  std::vector<Split> splits = format->plan(paths);
+  const auto place = [](const Split& split) { return std::tie(split.ranges[0].uri, split.ranges[0].start); };
+  std::sort(splits.begin(), splits.end(),
+            [&](const Split& a, const Split& b) { return place(a) < place(b); });
+  for (const Split& split : splits) {
+    const auto records = format->open(split);
+    const auto sink = write_typed_bytes(out, records->schema());
+    copy_records(*records, *sink);
+    sink->finish();
+  }
+}
+
+int load(const std::string& typed_path, const Configuration& settings) {
+  const std::string uri = qualify(typed_path, settings);
+  const std::string path = storage_for(uri, settings)->local_path(uri).value_or("");
+  if (path_exists(path)) {
+    print_error("pipes-submit", fmt::format("given path exists already: {}", uri));
+    return 255;
+  }
+  File in = File::open("-");
+  refuse_terminal_input(in, "pairs of typed bytes");
+  make_folders(parent_path(path));
+  // A hidden name, so that input which is cut short leaves nothing that a job would read.
+  const std::string staged = fmt::format("{}/.loadtb-{}", parent_path(path), getpid());
+  try {
+    File out = File::create(staged);
+    const auto records = read_typed_bytes(in);
+    const auto sink = write_sequence_file(out, records->schema(), settings);
+    copy_records(*records, *sink);
+    sink->finish();
+    out.finish();
+    rename_path(staged, path);
+  } catch (...) {
+    remove_tree(staged);
+    throw;
+  }
+  return 0;
+}
+
+}  // namespace
+
+int run_typed_bytes_verb(const Submission& submission) {
+  if (submission.verb == Verb::kLoadTypedBytes) return load(submission.output, submission.settings);
+  dump(submission.inputs, submission.settings);
+  return 0;
+}
+
+}  // namespace pipes
