@@ -22,7 +22,8 @@ uint32_t crc32(uint32_t crc, std::string_view bytes) {
 std::string read_index(const std::string& path) {
   std::string index = read_file(path);
   const size_t size = index.size() - index.size() % kEntryBytes;
-  if (index.size() != size + 8 || get_big_endian<uint64_t>(&index[size]) != crc32(0, {index.data(), size})) {
+  if (size == 0 || index.size() != size + 8 ||
+      get_big_endian<uint64_t>(&index[size]) != crc32(0, {index.data(), size})) {
     throw PermanentError("{} is damaged, or is no index of a map's output: its checksum does not match",
                          printable(path));
   }
