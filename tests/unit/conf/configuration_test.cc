@@ -1,0 +1,118 @@
+#include <cstdlib>
+
+#include "conf/class_table.h"
+#include "conf/keys.h"
+#include "support/settings.h"
+
+namespace pipes::test {
+namespace {
+
+TEST_CASE("a key's old and current names are one setting") {
+  Configuration conf = settings({{"mapred.reduce.tasks", "3"}});
+  CHECK(conf.get_int("mapreduce.job.reduces", 1) == 3);
+  CHECK(conf.entries().begin()->first == "mapreduce.job.reduces");
+  conf.unset("mapred.reduce.tasks");
+  CHECK(conf.entries().empty());
+  CHECK(old_names_of("mapreduce.task.attempt.id") == std::vector<std::string_view>{"mapred.task.id"});
+}
+
+TEST_CASE("an empty value counts as absent") {
+  const Configuration conf = settings({{"a", ""}, {"b", "${a}"}});
+  CHECK_FALSE(conf.has("a"));
+  CHECK(conf.get("a", "default") == "default");
+  CHECK(conf.get("b") == "${a}");
+}
+
+TEST_CASE("variables expand innermost first, and an unknown one ends the expansion") {
+  setenv("PIPES_TEST_EMPTY", "", 1);
+  const Pairs expansions = {
+      {"${my.${which}}/x", "/data/x"},
+      {"${which} ${unknown} ${which}", "base ${unknown} ${which}"},
+      {"$which ${} ${a b} ${which} ${", "$which ${} ${a b} base ${"},
+      {"x${it}", "x${it}"},
+      {"${mapred.job.name}", "mine"},
+      {"[${env.PIPES_TEST_EMPTY-d}] ${env.PIPES_TEST_EMPTY:-d} ${env.PIPES_TEST_UNSET-a-b}", "[] d a-b"},
+      {"${env.PIPES_TEST_UNSET}", "${env.PIPES_TEST_UNSET}"},
+      {"${java.io.tmpdir}", "/tmp"},
+  };
+  for (const auto& [text, expanded] : expansions) {
+    const Configuration conf =
+        settings({{"it", text}, {"which", "base"}, {"my.base", "/data"}, {"mapreduce.job.name", "mine"}});
+    CHECK(conf.get("it") == expanded);
+    CHECK(conf.get_raw("it") == text);
+  }
+}
+
+TEST_CASE("a cycle of variables is refused by name") {
+  CHECK_FAILS_WITH("a='${b}' form a cycle", settings({{"a", "${b}"}, {"b", "${a}${a}"}}).get("a"));
+}
+
+TEST_CASE("numbers are trimmed, may be hex, and take a suffix only as sizes") {
+  const auto with = [](const char* value) { return settings({{"n", value}}); };
+  CHECK(with(" 0x1F ").get_int("n", 0) == 31);
+  CHECK(with("-0X10").get_int("n", 0) == -16);
+  CHECK(with("64M").get_size("n", 0) == 64 << 20);
+  CHECK(with("0.80f").get_double("n", 0) == 0.8);
+  CHECK_FAILS_WITH("n must be a whole number, not '64m'", with("64m").get_int("n", 0));
+  CHECK_FAILS_WITH("must be a size", with("8e").get_size("n", 0));
+  for (const char* const bad : {"inf", "0x10", "1,5", ".", " ", "1e"}) {
+    CHECK_FAILS_WITH("must be a number", with(bad).get_double("n", 0));
+  }
+}
+
+TEST_CASE("a boolean that is neither true nor false has its default, with a warning") {
+  CHECK(settings({{"flag", " TRUE "}}).get_bool("flag", false));
+  const std::string log = log_of([] { CHECK_FALSE(settings({{"flag", "yes"}}).get_bool("flag", false)); });
+  CHECK(log.starts_with("flag='yes' is neither true nor false"));
+}
+
+TEST_CASE("an unknown class is refused with the nearest one, whatever its package") {
+  const std::vector<std::string_view> known = {"org.example.HashPartitioner",
+                                               "org.example.BinaryPartitioner"};
+  for (const char* const name :
+       {"BinaryPartitioner", "org.example.BinaryPartitionr", "other.BinaryPartitioner"}) {
+    CHECK_FAILS_WITH("Did you mean org.example.BinaryPartitioner?", refuse_class("partitioner", name, known));
+  }
+  CHECK_FAILS_WITH("com.my.ByRegion. Java classes cannot run here",
+                   refuse_class("partitioner", "com.my.ByRegion", known));
+}
+
+TEST_CASE("a misspelt key gets one warning that names the key it is near") {
+  const Pairs mistakes = {
+      {"mapreduce.job.reduce", "mapreduce.job.reduces"},
+      {"mapreduce.reduce.tasks", "mapred.reduce.tasks"},
+      {"stream.map.input.ignorekey", "stream.map.input.ignoreKey"},
+      {"stream.num.reduce.output.fields", "stream.num.reduce.output.key.fields"},
+  };
+  for (const auto& [typed, meant] : mistakes) {
+    const Configuration conf = settings({{typed, "3"}});
+    CHECK(log_of([&] { check_keys(conf); }).ends_with("did you mean " + meant + "?\n"));
+    CHECK(log_of([&] { check_keys(conf); }).empty());
+  }
+}
+
+TEST_CASE("a cluster's keys and a user's own raise no warning") {
+  Configuration conf = settings({{"mapreduce.map.skip.maxrecords", "0"}, {"mapred.mapper.new-api", "False"}});
+  for (const char* const key :
+       {"mapreduce.map.java.opts", "mapred.child.java.opts", "mapreduce.reduce.cpu.vcores",
+        "mapreduce.job.max.map", "yarn.app.mapreduce.am.env", "dfs.replication", "io.file.buffer.size",
+        "mapreduce.jobhistory.address", "mapred.job.priority", "mapred.job.map.capacity", "map.input.size",
+        "user.names", "my.threshold", "k"}) {
+    conf.set(key, "1");
+  }
+  CHECK(log_of([&] { check_keys(conf); }) == "");
+}
+
+TEST_CASE("a key that would change the result is refused, under its old name too") {
+  CHECK_FAILS_WITH("mapreduce.map.skip.maxrecords=1 is refused: bad records",
+                   check_keys(settings({{"mapred.skip.map.max.skip.records", "1"}})));
+  CHECK_FAILS_WITH("multipleinputs.dir.mappers", check_keys(settings({{"mapred.input.dir.mappers", "a;B"}})));
+}
+
+TEST_CASE("no row of the key table is hidden by an earlier one") {
+  for (const KnownKey& row : known_keys())
+    CHECK_MESSAGE(find_known_key(row.name) == &row, std::string(row.name));
+}
+
+}  // namespace
+}  // namespace pipes::test
