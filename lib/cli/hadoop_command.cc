@@ -30,7 +30,7 @@ Words HadoopCommand::take(const Words& words, const Command& ours) {
 }
 
 void HadoopCommand::apply(Configuration& settings) {
-  if (const char* root = std::getenv("PIPES_STAND_IN_ROOT"); root && *root)
+  if (const char* root = std::getenv(kStandInRootVariable); root && *root)
     settings.set(kStandInRootKey, root);
   if (line_.verb == Verb::kRunJob) apply_hadoop_flags(line_, settings);
 }

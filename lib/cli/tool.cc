@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "job/settings_file.h"
 #include "os/file.h"
 
@@ -24,12 +25,22 @@ size_t find_word(const Words& words, const Command& command, Predicate matches) 
   return words.size();
 }
 
+std::vector<std::string_view> settable_keys() {
+  std::vector<std::string_view> names;
+  for (const KnownKey& key : known_keys()) {
+    if (key.support == KeySupport::kSupported && key.name.find('*') == std::string_view::npos)
+      names.push_back(key.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 Tool::Tool(std::string name, std::string summary) : Command(std::move(name), std::move(summary)) {
   const auto handled_by_dispatch = [](const std::string&) {};
   group(std::string(kCommonGroup));
-  values("-D", "KEY=VALUE", definitions_, "Set one of Hadoop's keys, or one of ours (pipes.*)");
+  values("-D", "KEY=VALUE", definitions_, "Set one of Hadoop's keys, or one of ours (pipes.*)").suggestions =
+      settable_keys;
   values("--conf", "FILE", conf_files_, "Read settings from a Hadoop XML file");
   value("--job", "DIR", invocation_.job_folder, "Start from the settings of a job folder");
   flag("--quiet", invocation_.quiet, "Log only warnings and errors");

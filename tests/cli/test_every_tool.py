@@ -1,0 +1,42 @@
+"""What all the tools have in common."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+TOOLS = sorted(main.stem for main in Path(__file__).parents[2].glob("cmd/*.cc"))
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_help_leads_with_an_example_and_fits_two_screens(sh, tool):
+    result = sh(f"{tool} --help")
+    lines = result.out.decode().splitlines()
+    assert lines[0].startswith(f"{tool}: ")
+    assert tool in "".join(lines[1 : [line[:6] for line in lines].index("Usage:")])
+    assert len(lines) <= 100
+    assert max(map(len, lines)) <= 120
+    assert result.err == b""
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_version_is_one_line(sh, tool):
+    assert re.fullmatch(rf"{tool} \d+\.\d+\.\d+\n", sh(f"{tool} --version").out.decode())
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_mistyped_option_gets_the_nearest_and_stays_text(sh, tool):
+    result = sh(f"{tool} --quiet$'\\e'", status=1 if tool == "pipes-submit" else 2)
+    assert result.err.startswith(f"{tool}: ".encode())
+    assert b"did you mean --quiet?" in result.err
+    assert b"\x1b" not in result.err
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_reader_that_has_gone_ends_it_quietly_but_a_full_disk_does_not(sh, tool):
+    gone = "mkfifo pipe; exec 3<>pipe 4>pipe 3>&-; "
+    assert sh(gone + f"{tool} --help >&4").err == b""
+    for redirection in (">/dev/full", ">&-"):
+        result = sh(f"{tool} --help {redirection}", status=None)
+        assert result.status != 0
+        assert b"cannot write standard output" in result.err
