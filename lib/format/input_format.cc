@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "conf/class_table.h"
 #include "format/file_format.h"
@@ -124,10 +125,19 @@ const InputClass& chosen_class(const Configuration& conf) {
   const std::string reader = conf.get("stream.recordreader.class");
   const std::string name = full_input_class_name(
       trim(conf.get("mapred.input.format.class", reader.empty() ? kTextInputFormat : kStreamInputFormat)));
-  // StreamInputFormat takes any name with LineRecordReader in it for its own way of reading.
-  if (name != kStreamInputFormat || reader.empty() || reader.find("LineRecordReader") != std::string::npos) {
-    return find_class(kFormats, "input format", name);
+  const InputClass& format = find_class(kFormats, "input format", name);
+  if (reader.empty()) return format;
+
+  // StreamJob lets a reader replace these formats, and drops it for any other.
+  if (format.make != make_key_value_format && !name.ends_with(".SequenceFileInputFormat")) {
+    warn("unused record reader",
+         fmt::format("the record reader {} is not used, as on Hadoop, because the input format is {}",
+                     excerpt(reader), name));
+    return format;
   }
+  // StreamInputFormat takes any such name for its own way of reading.
+  if (reader.find("LineRecordReader") != std::string::npos)
+    return find_class(kFormats, "input format", kStreamInputFormat);
   return find_class(kReaders, "record reader", full_input_class_name(trim(reader)));
 }
 

@@ -3,6 +3,7 @@
 #include "format/file_format.h"
 #include "format/sequence_file.h"
 #include "format/sequence_reader.h"
+#include "record/batch_builder.h"
 #include "storage/uri.h"
 
 namespace pipes {

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "format/codec.h"
 #include "format/input_file.h"
-#include "record/batch_builder.h"
+#include "record/record.h"
 
 namespace pipes {
 

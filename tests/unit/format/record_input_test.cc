@@ -71,6 +71,17 @@ TEST_CASE("XML that gives less than it holds is warned about") {
   CHECK(was_logged("StreamXmlRecordReader does not decompress"));
 }
 
+TEST_CASE("a record reader replaces the key-value format, but is unused beside the text format") {
+  const Folder folder;
+  const std::string path = folder.write("in.xml", "a<p></p>");
+  Configuration conf = xml_settings("<p>", "</p>", 100, false);
+  conf.set("mapred.input.format.class", "KeyValueTextInputFormat");
+  CHECK(records_of(path, conf) == Pairs{{"<p></p>", ""}});
+  conf.set("mapred.input.format.class", "TextInputFormat");
+  CHECK(records_of(path, conf) == Pairs{{"0", "a<p></p>"}});
+  CHECK(was_logged("StreamXmlRecordReader is not used"));
+}
+
 TEST_CASE("XML marks that are missing or malformed are refused") {
   CHECK_FAILS_WITH("stream.recordreader.end", make_input_format(xml_settings("<p>", "", 100, false)));
   CHECK_FAILS_WITH("no regular expression", make_input_format(xml_settings("<p[>", "</p>", 100, true)));

@@ -162,6 +162,12 @@ TEST_CASE("each map gets N lines, of a compressed file too") {
   }
 }
 
+TEST_CASE("a first split of one empty line is read twice, as on Hadoop, with a warning") {
+  const Folder folder;
+  CHECK(records_of(folder.write("in", "\na\n"), input_settings("mapred.lib.NLineInputFormat")).size() == 3);
+  CHECK(was_logged("gives such a line to two maps"));
+}
+
 TEST_CASE("combined splits hold each line once") {
   const Folder folder;
   Random random(5);
