@@ -12,7 +12,6 @@ constexpr std::string_view kNewApi = "Streaming and Pipes take only classes of t
 constexpr KnownKey kKeys[] = {
     // The job.
     {kSupported, "mapreduce.job.reduces", "reduce tasks; with 0, each map writes a part", "1"},
-    {kSupported, "mapreduce.job.maps", "a hint for the number of splits on HDFS", "2"},
     {kSupported, "mapreduce.job.name", "the job's name"},
     {kSupported, "mapred.mapper.class", "a built-in mapper class", "the identity"},
     {kSupported, "mapred.combiner.class", "a built-in combiner class"},
@@ -33,6 +32,9 @@ constexpr KnownKey kKeys[] = {
     {kSupported, "mapreduce.task.timeout", "milliseconds that a task may be silent; 0 is for ever", "600000"},
     {kSupported, "mapreduce.map.env", "NAME=VALUE,... for map tasks"},
     {kSupported, "mapreduce.reduce.env", "NAME=VALUE,... for reduce tasks"},
+    {kSupported, "mapred.child.env", "the same, where those are not set"},
+    {kSupported, "mapreduce.map.env.*", "one variable for map tasks"},
+    {kSupported, "mapreduce.reduce.env.*", "one variable for reduce tasks"},
     {kSupported, "mapreduce.map.debug.script", "run after a map attempt fails"},
     {kSupported, "mapreduce.reduce.debug.script", "run after a reduce attempt fails"},
 
@@ -54,7 +56,12 @@ constexpr KnownKey kKeys[] = {
     {kSupported, "textinputformat.record.delimiter", "ends a record of text", "LF, CR LF or CR"},
     {kSupported, "fixedlengthinputformat.record.length", "bytes in a record of FixedLengthInputFormat"},
     {kSupported, "stream.recordreader.class", "the record reader, as -inputreader"},
-    {kSupported, "stream.recordreader.*", "its options: begin, end, slowmatch, maxrec, lookahead"},
+    {kSupported, "stream.recordreader.begin", "starts an XML record"},
+    {kSupported, "stream.recordreader.end", "ends an XML record"},
+    {kSupported, "stream.recordreader.slowmatch", "those two are patterns", "false"},
+    {kSupported, "stream.recordreader.maxrec", "half the default lookahead", "50000"},
+    {kSupported, "stream.recordreader.lookahead", "bytes in the longest CDATA section", "twice maxrec"},
+    {kSupported, "io.compression.codecs", "if it lists LZO, .lzo input is refused"},
 
     // Streaming.
     {kSupported, "stream.map.input", "framing of a mapper's stdin", "text"},
@@ -118,7 +125,6 @@ constexpr KnownKey kKeys[] = {
 
     // Output.
     {kSupported, "mapred.output.format.class", "the output format", "TextOutputFormat"},
-    {kSupported, "mapreduce.output.lazyoutputformat.outputformat", "the format under -lazyOutput"},
     {kSupported, "mapreduce.output.fileoutputformat.outputdir", "the output folder, as -output"},
     {kSupported, "mapreduce.output.textoutputformat.separator", "between key and value in a part", "tab"},
     {kSupported, "mapreduce.output.fileoutputformat.compress", "compress the parts", "false"},
@@ -137,6 +143,7 @@ constexpr KnownKey kKeys[] = {
     {kSupported, "pipes.combine.command", "the Streaming combiner, as -combiner"},
     {kSupported, "pipes.reduce.command", "the Streaming reducer, as -reducer"},
     {kSupported, "pipes.env.*", "a variable for the commands, as -cmdenv"},
+    {kSupported, "pipes.output.lazy", "make no empty parts, as -lazyOutput", "false"},
     {kSupported, "pipes.jobs", "tasks at once, as --jobs", "one a core"},
     {kSupported, "pipes.memory", "the memory budget, as --memory", "a share of the machine's"},
     {kSupported, "pipes.tmp.dir", "the folder for spills, as --tmp-dir", "TMPDIR"},
@@ -155,12 +162,15 @@ constexpr KnownKey kKeys[] = {
     {kProvided, "mapreduce.map.input.file"},
     {kProvided, "mapreduce.map.input.start"},
     {kProvided, "mapreduce.map.input.length"},
+    {kProvided, "pipes.input.*.class"},
 
     {kRefused, "mapreduce.job.skiprecords", kSkipping, "false"},
     {kRefused, "mapreduce.map.skip.maxrecords", kSkipping, "0"},
     {kRefused, "mapreduce.reduce.skip.maxgroups", kSkipping, "0"},
     {kRefused, "mapreduce.input.multipleinputs.*", "one format and one mapper serve all of a job's input"},
     {kRefused, "mapreduce.input.pathFilter.class", "a Java filter cannot run here; use a glob"},
+    {kRefused, "mapreduce.job.jar",
+     "a jar (-jar) cannot run here, but does with Hadoop's own mapred command"},
     {kRefused, "mapred.map.runner.class", "a Java map runner cannot run here"},
     {kRefused, "stream.io.identifier.resolver.class", "only the four built-in framings exist"},
     {kRefused, "mapred.mapper.new-api", kNewApi, "false"},
@@ -173,10 +183,10 @@ constexpr KnownKey kKeys[] = {
     {kRefused, "mapreduce.job.outputformat.class", kNewApi},
 
     // Names that are often typed come whole, so that their misspellings are noticed.
+    {kNoEffect, "mapreduce.job.maps"},
     {kNoEffect, "mapreduce.job.queuename"},
     {kNoEffect, "mapreduce.job.priority"},
     {kNoEffect, "mapreduce.job.tags"},
-    {kNoEffect, "mapreduce.job.jar"},
     {kNoEffect, "mapreduce.framework.name"},
     {kNoEffect, "mapreduce.map.memory.mb"},
     {kNoEffect, "mapreduce.reduce.memory.mb"},
@@ -187,6 +197,7 @@ constexpr KnownKey kKeys[] = {
     {kNoEffect, "mapreduce.map.combine.minspills"},
     {kNoEffect, "mapreduce.task.io.sort.factor"},
     {kNoEffect, "mapreduce.output.basename"},
+    {kNoEffect, "mapreduce.output.lazyoutputformat.outputformat"},
     {kNoEffect, "mapreduce.pipes.inputformat"},
     {kNoEffect, "mapreduce.pipes.partitioner"},
     {kNoEffect, "mapred.create.symlink"},
@@ -269,6 +280,7 @@ constexpr KnownKey kKeys[] = {
     {kNoEffect, "ipc.*"},
     {kNoEffect, "net.*"},
     {kNoEffect, "yarn.*"},
+    {kNoEffect, "zlib.*"},
 };
 
 }  // namespace
