@@ -209,7 +209,7 @@ class FlagScanner {
     }
     const std::string name = word.substr(0, word.find('='));
     if (match_flag(name, line_.is_pipes).flag) return fmt::format("\n  put a space after {}, not =", name);
-    const std::string hint = name.size() > 3 ? did_you_mean(name, ours_.all_option_names()) : "";
+    std::string hint = name.size() > 3 ? did_you_mean(name, ours_.all_option_names()) : "";
     if (!hint.empty()) return hint;
     return previous_ && previous_->value_name == "COMMAND" ? advice_on_stray_words()
                                                            : "; see pipes-submit --help";
