@@ -11,8 +11,8 @@ import pytest
 LINES = [
     ("pipes-submit -numRed", "-numReduceTasks"),
     ("pipes-split --qui", "--quiet"),
-    ("pipes-split -D mapreduce.job.reduce", "-D mapreduce.job.reduces="),
-    ("pipes-split -Dmapreduce.job.reduce", "-Dmapreduce.job.reduces="),
+    ("pipes-split -D mapreduce.task.timeo", "-D mapreduce.task.timeout="),
+    ("pipes-split -Dmapreduce.task.timeo", "-Dmapreduce.task.timeout="),
     ("pipes-submit -partitioner org.apache.hadoop.mapred.lib.Key", "KeyFieldBasedPartitioner"),
     ("pipes-submit -input boo", "-input books.txt"),
     ("pipes-inspect dec", "decode"),
@@ -24,7 +24,7 @@ SHELLS = {
     "bash": (["bash", "--norc", "-i"], 'source "$SOURCE/completions/pipes.bash"'),
     "zsh": (
         ["zsh", "-f", "-i"],
-        'cp "$SOURCE/completions/pipes.zsh" _pipes; fpath=(. $fpath); autoload compinit; compinit -u -D; bindkey -e',
+        'cp "$SOURCE/completions/pipes.zsh" _pipes; fpath+=$PWD; autoload compinit; compinit -u -D; bindkey -e',
     ),
 }
 
