@@ -41,9 +41,12 @@ auto& find_or_add(Map& map, std::string_view name) {
 
 }  // namespace
 
-void Counters::add(CounterName counter, int64_t amount) {
-  int64_t& sum = find_or_add(find_or_add(groups_, counter.group), counter.name);
+bool Counters::add(CounterName counter, int64_t amount) {
+  Group& group = find_or_add(groups_, counter.group);
+  const size_t size_before = group.size();
+  int64_t& sum = find_or_add(group, counter.name);
   sum = static_cast<int64_t>(static_cast<uint64_t>(sum) + static_cast<uint64_t>(amount));
+  return group.size() > size_before;
 }
 
 void Counters::add(const Counters& other) {

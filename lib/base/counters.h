@@ -42,8 +42,8 @@ class Counters {
  public:
   using Group = std::map<std::string, int64_t, std::less<>>;
 
-  // Adding 0 creates the counter.
-  void add(CounterName counter, int64_t amount);
+  // Returns whether the counter is new. Adding 0 creates it too.
+  bool add(CounterName counter, int64_t amount);
   void add(const Counters& other);
 
   std::optional<int64_t> find(CounterName counter) const;

@@ -146,6 +146,13 @@ void write_file(const std::string& path, std::string_view bytes, unsigned mode) 
   file.finish();
 }
 
+std::string read_kernel_file(const std::string& path) {
+  char text[4096];
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const ssize_t size = fd ? ::read(fd.get(), text, sizeof text) : 0;
+  return std::string(trim({text, static_cast<size_t>(std::max<ssize_t>(size, 0))}));
+}
+
 bool path_exists(const std::string& path) {
   struct stat status {};
   return lstat(path.c_str(), &status) == 0;

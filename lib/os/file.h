@@ -70,6 +70,9 @@ class File final : public ByteSource, public ByteSink {
 std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view bytes, unsigned mode = 0666);
 
+// The first 4 KiB of a file under /proc or /sys, trimmed. Empty if it is not there.
+std::string read_kernel_file(const std::string& path);
+
 // Whether anything has that name, even a dangling link.
 bool path_exists(const std::string& path);
 // These two follow links.

@@ -27,6 +27,12 @@ struct Batch {
   std::span<const uint32_t> partitions = {};
 
   bool empty() const { return records.empty(); }
+  Batch first(size_t count) const {
+    return {records.first(count), partitions.first(partitions.empty() ? 0 : count)};
+  }
+  Batch after(size_t count) const {
+    return {records.subspan(count), partitions.subspan(partitions.empty() ? 0 : count)};
+  }
 };
 
 class RecordSource {
@@ -47,6 +53,9 @@ class RecordSink {
 
   // The views need only last for the call.
   virtual void write(const Batch& batch) = 0;
+
+  // No records will come for a while, so memory that the sink has borrowed may be given back.
+  virtual void rest() {}
 
   // Ends the records and writes what was held back. It does not finish a ByteSink that it was given.
   // A sink destroyed without it has failed, and writes no more.

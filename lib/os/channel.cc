@@ -1,0 +1,60 @@
+#include "os/channel.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace pipes {
+
+Pipe::Pipe(int capacity_bytes) {
+  int fds[2];
+  if (pipe2(fds, O_CLOEXEC) != 0) throw errno_error("cannot make a pipe");
+  read_end = Fd(fds[0]);
+  write_end = Fd(fds[1]);
+  if (capacity_bytes > 0) fcntl(fds[0], F_SETPIPE_SZ, capacity_bytes);
+}
+
+void set_nonblocking(int fd) { fcntl(fd, F_SETFL, O_NONBLOCK); }
+
+uint64_t bytes_in_pipe(int fd) {
+  int count = 0;
+  ioctl(fd, FIONREAD, &count);
+  return static_cast<uint64_t>(count);
+}
+
+Flag::Flag() : fd_(eventfd(0, EFD_CLOEXEC)) {
+  if (!fd_) throw errno_error("cannot make an event descriptor");
+}
+
+void Flag::raise() {
+  if (!is_raised_.exchange(true)) eventfd_write(fd_.get(), 1);
+}
+
+LoopbackListener::LoopbackListener() : fd_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  auto* const generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  if (!fd_ || bind(fd(), generic, size) != 0 || listen(fd(), SOMAXCONN) != 0 ||
+      getsockname(fd(), generic, &size) != 0) {
+    throw errno_error("cannot listen on 127.0.0.1");
+  }
+  port_ = ntohs(address.sin_port);
+}
+
+Fd LoopbackListener::accept() const {
+  Fd connection(accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  if (!connection && (errno == EMFILE || errno == ENFILE)) throw errno_error("cannot accept a connection");
+  const int on = 1;
+  if (connection) setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  return connection;
+}
+
+}  // namespace pipes

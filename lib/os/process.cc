@@ -1,0 +1,194 @@
+#include "os/process.h"
+
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <climits>
+#include <cstring>
+#include <ctime>
+
+#include "base/text.h"
+#include "os/keeper.h"
+
+namespace pipes {
+namespace {
+
+using keeper::Kind;
+
+std::pair<Fd, Fd> socket_pair() {
+  int fds[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) != 0) throw errno_error("cannot make a socket");
+  return {Fd(fds[0]), Fd(fds[1])};
+}
+
+Error keeper_lost() {
+  return Error("the process that watches over tasks (pipes-keeper) was killed, or could not fork");
+}
+
+std::vector<int64_t> receive_numbers(const Fd& warden) {
+  const std::optional<keeper::Note> note = keeper::receive(warden.get());
+  if (!note) throw keeper_lost();
+  std::vector<int64_t> numbers;
+  for (const std::string& word : note->words) numbers.push_back(parse_integer(word).value_or(0));
+  return numbers;
+}
+
+int64_t processor_time_of(pid_t pid) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0) return 0;
+  int64_t total = time.tv_sec * 1'000'000'000 + time.tv_nsec;
+  const std::string children = read_kernel_file(fmt::format("/proc/{0}/task/{0}/children", pid));
+  for (const std::string_view child : split(children, " ")) {
+    if (const auto id = parse_integer(child)) total += processor_time_of(static_cast<pid_t>(*id));
+  }
+  return total;
+}
+
+}  // namespace
+
+std::string describe(const ExitStatus& status) {
+  if (status.signal == 0) return fmt::format("exited with code {}", status.code);
+  const char* const name = sigabbrev_np(status.signal);
+  return name != nullptr ? fmt::format("was killed by SIG{}", name)
+                         : fmt::format("was killed by signal {}", status.signal);
+}
+
+Keeper::Keeper() {
+  auto [ours, theirs] = socket_pair();
+  pid_ = fork();
+  if (pid_ < 0) throw errno_error("cannot fork");
+  if (pid_ == 0) keeper::run(theirs.get());
+  socket_ = std::move(ours);
+}
+
+Keeper::~Keeper() {
+  idle_wardens_.clear();
+  socket_.reset();
+  TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+}
+
+std::string Keeper::make_scratch_folder(const std::string& prefix) {
+  std::string path = prefix;
+  for (const char byte : random_bytes(10)) path += "0123456789abcdefghjkmnpqrstvwxyz"[byte & 31];
+  {
+    // The keeper hears of it first, so that there is no instant at which a kill would leave it behind.
+    const std::lock_guard lock(mutex_);
+    if (!keeper::send(socket_.get(), Kind::kRemove, {path})) throw keeper_lost();
+  }
+  if (mkdir(path.c_str(), 0700) == 0) return path;
+  const int code = errno;
+  keep(path);
+  throw PermanentError("cannot make a folder in {}: {}", parent_path(path), describe_errno(code));
+}
+
+void Keeper::keep(const std::string& folder) {
+  const std::lock_guard lock(mutex_);
+  keeper::send(socket_.get(), Kind::kKeep, {folder});
+}
+
+Fd Keeper::borrow_warden() {
+  const std::lock_guard lock(mutex_);
+  if (idle_wardens_.empty()) {
+    auto [ours, theirs] = socket_pair();
+    if (!keeper::send(socket_.get(), Kind::kNewWarden, {}, std::array{theirs.get()})) throw keeper_lost();
+    return std::move(ours);
+  }
+  Fd warden = std::move(idle_wardens_.back());
+  idle_wardens_.pop_back();
+  return warden;
+}
+
+void Keeper::return_warden(Fd warden) {
+  const std::lock_guard lock(mutex_);
+  idle_wardens_.push_back(std::move(warden));
+}
+
+Process::Process(Keeper& keeper, const Launch& launch) : keeper_(keeper), warden_(keeper.borrow_warden()) {
+  std::vector<std::string> words = {launch.folder, launch.path, std::to_string(launch.arguments.size())};
+  words.insert(words.end(), launch.arguments.begin(), launch.arguments.end());
+  words.insert(words.end(), launch.environment.begin(), launch.environment.end());
+  if (!keeper::send(warden_.get(), Kind::kStart, words, launch.stdio)) throw keeper_lost();
+  pid_ = static_cast<pid_t>(receive_numbers(warden_).at(0));
+  if (pid_ < 0) throw CannotStart(launch.path, -pid_);
+}
+
+Process::~Process() {
+  if (!status_) kill();
+  if (status_ || keeper::receive(warden_.get())) keeper_.return_warden(std::move(warden_));
+}
+
+ExitStatus Process::wait() {
+  if (!status_) {
+    const std::vector<int64_t> numbers = receive_numbers(warden_);
+    const auto status = static_cast<int>(numbers.at(0));
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    status_ = {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, numbers.at(1),
+               static_cast<int>(numbers.at(2))};
+  }
+  return *status_;
+}
+
+int64_t Process::processor_time_ns() const { return processor_time_of(pid_); }
+
+void Process::kill() const { keeper::send(warden_.get(), Kind::kKill); }
+
+std::function<void(const std::string&)> go_to_background() {
+  auto [parents, childs] = socket_pair();
+  const pid_t pid = fork();
+  if (pid < 0) throw errno_error("cannot fork");
+  if (pid > 0) {
+    childs.reset();
+    char byte = 0;
+    int status = 0;
+    if (TEMP_FAILURE_RETRY(read(parents.get(), &byte, 1)) != 1) waitpid(pid, &status, 0);
+    _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+  }
+  return [socket = childs.release()](const std::string& log_path) {
+    setsid();
+    dup2(File::open("/dev/null").fd(), STDIN_FILENO);
+    dup2(File::append_to(log_path, 0600).fd(), STDOUT_FILENO);
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    File(Fd(socket), "the socket to the foreground").write("+");
+  };
+}
+
+std::string own_executable() {
+  char path[PATH_MAX];
+  return {path, static_cast<size_t>(std::max<ssize_t>(readlink("/proc/self/exe", path, sizeof path), 0))};
+}
+
+std::vector<std::string> current_environment() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
+  return variables;
+}
+
+std::vector<std::string> search_path() {
+  const char* const path = std::getenv("PATH");
+  std::vector<std::string> folders;
+  for (const std::string_view folder : split(path != nullptr ? path : "/usr/bin:/bin", ":")) {
+    folders.emplace_back(folder.empty() ? "." : folder);
+  }
+  return folders;
+}
+
+std::optional<std::string> find_in_path(const std::string& name) {
+  for (const std::string& folder : search_path()) {
+    const std::string path = fmt::format("{}/{}", folder, name);
+    if (access(path.c_str(), X_OK) == 0 && is_regular_file(path))
+      return path[0] == '/' ? path : absolute_path(path);
+  }
+  return std::nullopt;
+}
+
+std::string random_bytes(size_t size) {
+  std::string bytes(size, '\0');
+  if (getentropy(bytes.data(), size) != 0) throw errno_error("cannot get random bytes");
+  return bytes;
+}
+
+}  // namespace pipes

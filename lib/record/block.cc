@@ -1,0 +1,129 @@
+#include "record/block.h"
+
+#include <xxhash.h>
+
+#include "base/error.h"
+#include "record/compare.h"
+
+namespace pipes {
+namespace {
+
+[[noreturn]] void throw_malformed() { throw PermanentError("a block of records is malformed"); }
+
+[[gnu::always_inline]] inline int64_t next_vint(const char*& at, const char* end) {
+  int64_t value = 0;
+  if (!get_vint(at, end, value)) [[unlikely]]
+    throw_malformed();
+  return value;
+}
+
+[[gnu::always_inline]] inline std::string_view next_bytes(const char*& at, const char* end, int64_t size) {
+  if (static_cast<uint64_t>(size) > static_cast<uint64_t>(end - at)) [[unlikely]]
+    throw_malformed();
+  at += size;
+  return {at - size, static_cast<size_t>(size)};
+}
+
+}  // namespace
+
+BlockWriter::BlockWriter(Partitions partitions, size_t headroom)
+    : partitions_(partitions), headroom_(headroom), bytes_(kBlockBytes + 4096) {
+  bytes_.end_at(bytes_.data() + headroom_);
+}
+
+void BlockWriter::write(const Batch& batch) {
+  const std::span<const Record> records = batch.records;
+  if (partitions_ == Partitions::kMixed && partition_ && batch.partitions.empty()) {
+    partition_.reset();
+    end_block();
+  }
+  const auto same_partition = [&](size_t a, size_t b) {
+    return batch.partitions.empty() || batch.partitions[a] == batch.partitions[b];
+  };
+  for (size_t i = 0, next = 1; i < records.size(); i = next++) {
+    while (next < records.size() && same_view(records[next].value, records[i].value) &&
+           same_view(records[next].key, records[i].key) && same_partition(i, next)) {
+      ++next;
+    }
+    if (!batch.partitions.empty()) set_partition(batch.partitions[i]);
+    add(records[i], next - i,
+        i > 0 && same_view(records[i].key, records[i - 1].key) && same_partition(i - 1, i));
+  }
+}
+
+void BlockWriter::change_partition(uint32_t partition) {
+  if (partitions_ == Partitions::kOneEachBlock || !partition_) end_block();
+  partition_ = partition;
+  if (bytes_.size() == headroom_) {
+    first_partition_ = partition;
+  } else {
+    bytes_.end_at(put_vint(put_vint(bytes_.room(2 * kMaxVintBytes), kNewPartition), partition));
+  }
+}
+
+void BlockWriter::end_block() {
+  if (bytes_.size() > headroom_) take_block({bytes_.data(), bytes_.size()}, first_partition_);
+  bytes_.end_at(bytes_.data() + headroom_);
+  first_partition_ = partition_;
+}
+
+void BlockReader::open(std::string_view block, std::optional<uint32_t> partition) {
+  rest_ = block;
+  partition_ = partition;
+  current_ = {block.substr(0, 0), block.substr(0, 0)};
+  copies_left_ = 0;
+  // A small block needs little room, which counts when thousands are merged.
+  records_.resize(std::max(records_.size(), std::min(batch_records_, block.size())));
+  partitions_.resize(partition ? records_.size() : 0);
+}
+
+Batch BlockReader::read() {
+  const char* at = rest_.data();
+  const char* const end = at + rest_.size();
+  Record record = current_;
+  Record* const first = records_.data();
+  Record* const limit = first + records_.size();
+  Record* out = first;
+  size_t with_partition = 0;
+  const auto note_partitions = [&] {
+    if (!partition_) return;
+    std::fill(partitions_.data() + with_partition, partitions_.data() + (out - first), *partition_);
+    with_partition = static_cast<size_t>(out - first);
+  };
+  const auto write_copies = [&] {
+    const int64_t copies = std::min<int64_t>(copies_left_, limit - out);
+    out = std::fill_n(out, copies, record);
+    copies_left_ -= copies;
+  };
+
+  write_copies();
+  while (out < limit && at < end) {
+    __builtin_prefetch(at + 1024);
+    const int64_t key_size = next_vint(at, end);
+    const int64_t value_size = next_vint(at, end);
+    if (key_size == BlockWriter::kNewPartition) [[unlikely]] {
+      if (!partition_ || value_size < 0 || value_size > INT32_MAX) throw_malformed();
+      note_partitions();
+      partition_ = static_cast<uint32_t>(value_size);
+      continue;
+    }
+    if (value_size < 0 && (copies_left_ = next_vint(at, end)) < 1) throw_malformed();
+    if (key_size != BlockWriter::kSameKey) record.key = next_bytes(at, end, key_size);
+    record.value = next_bytes(at, end, value_size < 0 ? ~value_size : value_size);
+    if (value_size < 0) {
+      write_copies();
+    } else {
+      *out++ = record;
+    }
+  }
+  note_partitions();
+  rest_ = {at, end};
+  current_ = record;
+  return {{first, out}, {partitions_.data(), with_partition}};
+}
+
+uint64_t checksum(std::string_view bytes, uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+}  // namespace pipes
