@@ -1,0 +1,167 @@
+#include "shuffle/sort_buffer.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace pipes {
+namespace {
+
+constexpr size_t kSmallPageBytes = size_t{256} << 10;
+constexpr size_t kMaxTableBytes = size_t{4} << 20;
+
+// A small task is done before clearing the table would pay.
+constexpr int64_t kRecordsBeforeFirstTrial = 8 << 10;
+constexpr size_t kTrialRecords = 32 << 10;
+constexpr int64_t kRecordsBetweenTrials = 2 << 20;
+
+size_t size_of_item(const Record& record) {
+  return (sizeof(Item) + record.key.size() + record.value.size() + alignof(Item) - 1) & ~(alignof(Item) - 1);
+}
+
+uint64_t mix(uint64_t a, uint64_t b) {
+  const __uint128_t product = static_cast<__uint128_t>(a ^ 0x9e3779b97f4a7c15) * (b ^ 0xc2b2ae3d27d4eb4f);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+uint64_t hash_of(std::string_view key) {
+  uint64_t hash = 0;
+  for (; key.size() > 16; key.remove_prefix(16))
+    hash = mix(hash ^ load_word(key.data()), load_word(key.data() + 8));
+  return mix(hash ^ (load_word(key.data()) & word_mask(key.size(), 0)),
+             load_word(key.data() + 8) & word_mask(key.size(), 1));
+}
+
+}  // namespace
+
+SortBuffer::SortBuffer(size_t capacity_bytes)
+    : table_(std::min(kMaxTableBytes, std::bit_floor(capacity_bytes / 8))),
+      arena_((capacity_bytes - table_.size()) & ~size_t{4095}, kSmallPageBytes) {
+  clear();
+}
+
+void SortBuffer::clear() {
+  item_at(0) = {UINT32_MAX, UINT32_MAX, 0, 0};
+  item_bytes_ = sizeof(Item);
+  item_count_ = 0;
+  is_folding_ = false;
+  records_until_folding_ = std::max(records_until_folding_, kRecordsBeforeFirstTrial);
+}
+
+size_t SortBuffer::count_fitting(std::span<const Record> records) const {
+  constexpr size_t kPerItem = 2 * sizeof(SortEntry);
+  const size_t room = arena_.size() - 2 * kPaddingBytes - item_bytes_ - item_count_ * kPerItem;
+  size_t needed = 0;
+  for (size_t i = 0; i < records.size(); ++i) {
+    needed += size_of_item(records[i]) + kPerItem;
+    if (needed > room) return i;
+  }
+  return records.size();
+}
+
+inline uint32_t SortBuffer::append(const Record& record, uint32_t partition) {
+  const auto offset = static_cast<uint32_t>(item_bytes_);
+  item_bytes_ += size_of_item(record);
+  entries_end()[-static_cast<ptrdiff_t>(++item_count_)] = {
+      has_partitions_ ? partition : cache_of(record.key, 0), offset, 0};
+  Item& item = item_at(offset);
+  item = {static_cast<uint32_t>(record.key.size()), static_cast<uint32_t>(record.value.size()), partition, 1};
+  copy_padded(copy_padded(reinterpret_cast<char*>(&item + 1), record.key), record.value);
+  return offset;
+}
+
+// Three passes, so that the cache misses of many records overlap: the slots, then their items, then the work.
+void SortBuffer::add_folding(const Batch& batch) {
+  constexpr size_t kStep = 256;
+  auto* const table = reinterpret_cast<uint32_t*>(table_.data());
+  const size_t mask = table_.size() / sizeof *table - 1;
+  char* const arena = arena_.data();
+  std::array<uint32_t*, kStep> slots;
+  for (size_t start = 0; start < batch.records.size(); start += kStep) {
+    const std::span<const Record> records =
+        batch.records.subspan(start, std::min(kStep, batch.records.size() - start));
+    for (size_t i = 0; i < records.size(); ++i) {
+      slots[i] = table + (hash_of(records[i].key) & mask);
+      __builtin_prefetch(slots[i]);
+    }
+    for (size_t i = 0; i < records.size(); ++i) __builtin_prefetch(arena + *slots[i] + 12);
+    for (size_t i = 0; i < records.size(); ++i) {
+      const auto [key, value] = records[i];
+      const uint32_t partition = batch.partitions.empty() ? 0 : batch.partitions[start + i];
+      Item& latest = *reinterpret_cast<Item*>(arena + *slots[i]);
+      if (latest.key_size == key.size() && latest.value_size == value.size() &&
+          latest.partition == partition && same_bytes(latest.key().data(), key.data(), key.size()) &&
+          same_bytes(latest.value().data(), value.data(), value.size()) && latest.copies < UINT32_MAX) {
+        ++latest.copies;
+      } else {
+        *slots[i] = append(records[i], partition);
+      }
+    }
+  }
+}
+
+void SortBuffer::choose_whether_to_fold(size_t records, size_t items) {
+  if (is_folding_) {
+    trial_records_ += records;
+    trial_items_ += items;
+    if (trial_records_ < kTrialRecords) return;
+    is_folding_ = trial_items_ < trial_records_ - trial_records_ / 16;
+    records_until_folding_ = is_folding_ ? 0 : kRecordsBetweenTrials;
+  } else {
+    if ((records_until_folding_ -= static_cast<int64_t>(records)) > 0) return;
+    std::memset(table_.data(), 0, table_.size());  // Its items may no longer be their keys' latest.
+    is_folding_ = true;
+  }
+  trial_records_ = trial_items_ = 0;
+}
+
+size_t SortBuffer::add(const Batch& batch) {
+  has_partitions_ = !batch.partitions.empty();
+  const size_t count = count_fitting(batch.records);
+  const size_t items_before = item_count_;
+  if (is_folding_) {
+    add_folding({batch.records.first(count), batch.partitions});
+  } else {
+    for (size_t i = 0; i < count; ++i) append(batch.records[i], has_partitions_ ? batch.partitions[i] : 0);
+  }
+  choose_whether_to_fold(count, item_count_ - items_before);
+  return count;
+}
+
+void SortBuffer::drain_to(BlockWriter& writer) {
+  SortEntry* const scratch = entries_end() - item_count_;
+  const std::span<SortEntry> entries(scratch - item_count_, item_count_);
+  std::reverse_copy(scratch, entries_end(), entries.begin());
+  radix_sort(arena_.data(), entries, scratch, has_partitions_);
+
+  constexpr size_t kAhead = 24;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const char* const later = arena_.data() + entries[std::min(i + kAhead, entries.size() - 1)].offset;
+    __builtin_prefetch(later);
+    __builtin_prefetch(later + 64);
+    __builtin_prefetch(later + 112);
+    const Item& item = item_at(entries[i].offset);
+    writer.set_partition(item.partition);
+    writer.add({item.key(), item.value()}, item.copies, entries[i].repeats_key != 0);
+  }
+  clear();
+}
+
+std::shared_ptr<SortBuffer> SortBufferPool::borrow() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) idle_.push_back(std::make_unique<SortBuffer>(capacity_bytes_));
+  SortBuffer* const buffer = idle_.back().release();
+  idle_.pop_back();
+  return {buffer, [this](SortBuffer* returned) {
+            returned->clear();
+            const std::lock_guard returning(mutex_);
+            idle_.emplace_back(returned);
+          }};
+}
+
+void SortBufferPool::trim() {
+  const std::lock_guard lock(mutex_);
+  idle_.clear();
+}
+
+}  // namespace pipes

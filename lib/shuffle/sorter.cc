@@ -1,0 +1,147 @@
+#include "shuffle/sorter.h"
+
+#include <fmt/core.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+namespace pipes {
+namespace {
+
+// Hadoop counts this much for each record in its sort buffer, beside the record's bytes.
+constexpr uint64_t kHadoopRecordOverhead = 16;
+
+// Takes what a combiner writes.
+class CombinedRun final : public RecordSink {
+ public:
+  explicit CombinedRun(const Shuffle& shuffle)
+      : key_type_(shuffle.schema().key),
+        wrapper_(shuffle.order()),
+        check_(shuffle.order()),
+        writer_(shuffle.store()) {}
+
+  void start(uint32_t partition) {
+    writer_.set_partition(partition);
+    check_.restart();
+  }
+
+  void write(const Batch& batch) override {
+    if (is_in_order_) check_order(batch);
+    writer_.write(wrapper_.wrap({batch.records}));
+  }
+
+  void finish() override {}
+  Run take() { return writer_.take(); }
+
+ private:
+  void check_order(const Batch& batch) {
+    const size_t index = check_.first_out_of_order({batch.records});
+    if (index == batch.records.size()) return;
+    is_in_order_ = false;
+    std::string key;
+    append_text(key, key_type_, batch.records[index].key);
+    warn_hazard(
+        "combiner order",
+        fmt::format(
+            "the combiner wrote the key \"{}\" out of order. Hadoop does not sort a combiner's output "
+            "again, so the reducer may meet a key several times; a combiner must not change keys",
+            excerpt(key)));
+  }
+
+  const Type key_type_;
+  SortKeyWrapper wrapper_;
+  OrderCheck check_;
+  RunWriter writer_;
+  bool is_in_order_ = true;
+};
+
+}  // namespace
+
+void Sorter::write(const Batch& batch) {
+  Batch rest = wrapper_.wrap(shuffle_.partition(batch, partitions_));
+  while (!rest.empty()) {
+    if (!buffer_) buffer_ = shuffle_.buffers().borrow();
+    const size_t taken = buffer_->add(rest);
+    if (taken > 0) {
+      rest = rest.after(taken);
+    } else if (!buffer_->empty()) {
+      sort_buffer(threads_ > 1);
+    } else {  // A record larger than the buffer is a run by itself.
+      wait_for_sorts(0);
+      RunWriter writer(store_);
+      writer.write(rest.first(1));
+      runs_.push_back(writer.take());
+      rest = rest.after(1);
+    }
+  }
+}
+
+void Sorter::sort_buffer(bool in_background) {
+  auto sort = [buffer = std::move(buffer_), store = store_]() mutable {
+    RunWriter writer(store);
+    std::exchange(buffer, nullptr)->drain_to(writer);
+    return writer.take();
+  };
+  if (in_background) {
+    sorts_.push_back(std::async(std::launch::async, std::move(sort)));
+    wait_for_sorts(static_cast<size_t>(threads_) - 1);
+  } else {
+    Run run = sort();
+    wait_for_sorts(0);
+    runs_.push_back(std::move(run));
+  }
+}
+
+void Sorter::wait_for_sorts(size_t most_left) {
+  for (; sorts_.size() > most_left; sorts_.pop_front()) runs_.push_back(sorts_.front().get());
+}
+
+void Sorter::finish() {
+  if (buffer_) sort_buffer(false);
+  wait_for_sorts(0);
+}
+
+void Sorter::add_sorted(RecordSource& source) {
+  finish();
+  RunWriter writer(store_);
+  for (Batch batch; !(batch = source.read()).empty();) writer.write(wrapper_.wrap(batch));
+  runs_.push_back(writer.take());
+}
+
+CombiningSorter::CombiningSorter(Shuffle& shuffle, Combiner combiner, uint64_t stretch_bytes)
+    : shuffle_(shuffle), combiner_(std::move(combiner)), stretch_bytes_(stretch_bytes) {
+  start_stretch();
+}
+
+void CombiningSorter::start_stretch() {
+  const ShuffleLimits& limits = shuffle_.limits();
+  stretch_ = std::make_unique<Sorter>(
+      shuffle_, std::make_shared<RunStore>(limits.combiner_input_bytes, limits.spill_folder));
+  bytes_ = 0;
+}
+
+void CombiningSorter::write(const Batch& batch) {
+  for (Batch rest = batch; !rest.empty();) {
+    size_t count = 0;
+    for (; count < rest.records.size() && bytes_ < stretch_bytes_; ++count) {
+      bytes_ += rest.records[count].key.size() + rest.records[count].value.size() + kHadoopRecordOverhead;
+    }
+    stretch_->write(rest.first(count));
+    rest = rest.after(count);
+    if (bytes_ >= stretch_bytes_) combine();
+  }
+}
+
+void CombiningSorter::combine() {
+  stretch_->finish();
+  const std::vector<Run> sorted = stretch_->take_runs();
+  CombinedRun combined(shuffle_);
+  for (const uint32_t partition : partitions_in(sorted)) {
+    combined.start(partition);
+    combiner_(*shuffle_.open(sorted, partition), combined);
+  }
+  runs_.push_back(combined.take());
+  start_stretch();
+}
+
+}  // namespace pipes
