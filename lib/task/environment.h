@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "task/attempt.h"
+
+namespace pipes {
+
+// The variables of a task's program. Later calls beat earlier ones.
+class Environment {
+ public:
+  // As on a cluster: ours, the attempt's own PWD and TMPDIR, and mapreduce.map.env or its reduce twin.
+  explicit Environment(Attempt& attempt);
+
+  // Each setting, as Streaming exports it. Throws PermanentError for one that is too long for the kernel.
+  void export_settings(const Configuration& conf);
+
+  // What -cmdenv gave.
+  void add_users_variables(const Configuration& conf);
+
+  void set(std::string name, std::string value) { variables_[std::move(name)] = std::move(value); }
+  std::vector<std::string> list() const;
+
+ private:
+  std::string substitute(std::string_view value) const;
+
+  std::map<std::string, std::string> variables_;
+};
+
+// The settings that a program is shown, unexpanded: none that is empty, and each under its old names too.
+std::vector<std::pair<std::string_view, std::string_view>> visible_settings(const Configuration& conf);
+
+}  // namespace pipes

@@ -1,0 +1,48 @@
+#include "task/feed.h"
+
+#include <utility>
+
+#include "base/text.h"
+
+namespace pipes {
+namespace {
+
+constexpr size_t kKeptRecords = 3;
+constexpr size_t kShownBytes = 80;
+
+// Typed bytes cannot be read once they are cut.
+Type type_when_cut(Type type) { return type == Type::kTypedBytes ? Type::kBytes : type; }
+
+}  // namespace
+
+bool Feed::is_empty() {
+  first_ = source_.read();
+  return first_->empty();
+}
+
+Batch Feed::read() {
+  const Batch batch = first_ ? *std::exchange(first_, std::nullopt) : source_.read();
+  count_ += batch.records.size();
+  for (const Record& record : batch.records.last(std::min(kKeptRecords, batch.records.size()))) {
+    if (last_.size() == kKeptRecords) last_.erase(last_.begin());
+    last_.emplace_back(record.key.substr(0, 2 * kShownBytes), record.value.substr(0, 2 * kShownBytes));
+  }
+  return batch;
+}
+
+std::string Feed::last_records() const {
+  const Schema shown = {type_when_cut(schema().key), type_when_cut(schema().value)};
+  std::vector<std::string> quoted;
+  for (const auto& [key, value] : last_) quoted.push_back(quote_record(shown, {key, value}));
+  return join(quoted, ", ");
+}
+
+std::string quote_record(Schema schema, const Record& record) {
+  std::string text;
+  append_text(text, schema.key, record.key);
+  text += '\t';
+  append_text(text, schema.value, record.value);
+  return '"' + excerpt(text, kShownBytes) + '"';
+}
+
+}  // namespace pipes
