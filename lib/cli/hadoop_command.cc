@@ -35,7 +35,7 @@ void HadoopCommand::apply(Configuration& settings) {
   if (line_.verb == Verb::kRunJob) apply_hadoop_flags(line_, settings);
 }
 
-Submission HadoopCommand::submission(const Invocation& call) const {
+Submission HadoopCommand::submission(const Invocation& call, bool resumes) const {
   const auto given = [&](std::string_view flag) { return line_.first(flag).has_value(); };
   Submission job{
       line_.verb,          call.settings,    line_.all("input"), line_.first("output").value_or(""),
@@ -47,6 +47,7 @@ Submission HadoopCommand::submission(const Invocation& call) const {
     (dumps ? job.inputs.emplace_back() : job.output) = line_.verb_paths.front();
     return job;
   }
+  if (resumes && job.inputs.empty() && job.output.empty()) return job;
   const bool has_program = settings.has("mapreduce.pipes.executable");
   if (line_.is_pipes) {
     const std::string inputs = settings.get("mapreduce.input.fileinputformat.inputdir");
@@ -67,11 +68,12 @@ Submission HadoopCommand::submission(const Invocation& call) const {
 }
 
 int HadoopCommand::conclude(const Submission& job, bool succeeded) const {
+  const bool is_pipes = job.settings.get("pipes.job.kind") == "pipes";
   if (succeeded) {
-    if (!line_.is_pipes) log(Level::kInfo, "Output directory: " + job.output, kStreamJob);
+    if (!is_pipes) log(Level::kInfo, "Output directory: " + job.output, kStreamJob);
     return 0;
   }
-  if (!line_.is_pipes) {
+  if (!is_pipes) {
     log(Level::kError, "Job not successful!", kStreamJob);
     print_to_stderr(kStreamingFailed);
   } else if (job.settings.has(kStandInRootKey)) {

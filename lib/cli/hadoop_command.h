@@ -34,8 +34,8 @@ class HadoopCommand final : public Dialect {
  public:
   explicit HadoopCommand(Tool& tool);
 
-  // Throws UsageError if a required flag is missing.
-  Submission submission(const Invocation& call) const;
+  // Throws UsageError if a required flag is missing. A job that `resumes` needs none.
+  Submission submission(const Invocation& call, bool resumes = false) const;
 
   // Logs the last lines of a job that ran, and returns the exit status.
   int conclude(const Submission& job, bool succeeded) const;

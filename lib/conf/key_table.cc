@@ -35,8 +35,6 @@ constexpr KnownKey kKeys[] = {
     {kSupported, "mapred.child.env", "the same, where those are not set"},
     {kSupported, "mapreduce.map.env.*", "one variable for map tasks"},
     {kSupported, "mapreduce.reduce.env.*", "one variable for reduce tasks"},
-    {kSupported, "mapreduce.map.debug.script", "run after a map attempt fails"},
-    {kSupported, "mapreduce.reduce.debug.script", "run after a reduce attempt fails"},
 
     // Input.
     {kSupported, "fs.defaultFS", "the file system of paths with no scheme", "file:///"},
@@ -187,6 +185,8 @@ constexpr KnownKey kKeys[] = {
     {kNoEffect, "mapreduce.job.queuename"},
     {kNoEffect, "mapreduce.job.priority"},
     {kNoEffect, "mapreduce.job.tags"},
+    {kNoEffect, "mapreduce.map.debug.script"},
+    {kNoEffect, "mapreduce.reduce.debug.script"},
     {kNoEffect, "mapreduce.framework.name"},
     {kNoEffect, "mapreduce.map.memory.mb"},
     {kNoEffect, "mapreduce.reduce.memory.mb"},

@@ -1,0 +1,63 @@
+#include "cli/submit.h"
+
+#include "base/text.h"
+#include "cli/typed_bytes_verbs.h"
+#include "job/job.h"
+#include "job/local_runner.h"
+#include "job/manifest.h"
+#include "job/script.h"
+
+namespace pipes {
+namespace {
+
+JobRequest request_for(const Submission& submission, const SubmitOptions& options) {
+  JobRequest request{submission.settings, submission.inputs, submission.output, options.overwrite};
+  request.dumps = options.dumps_all ? Dumps::kAll : options.dumps_failed ? Dumps::kFailed : Dumps::kNone;
+  request.resumes = !options.resumed_folder.empty();
+  request.job_folder = request.resumes ? options.resumed_folder : options.job_folder;
+  if (request.resumes && !options.job_folder.empty() &&
+      absolute_path(options.job_folder) != absolute_path(request.job_folder))
+    throw UsageError("--resume and --job-dir name different folders");
+  if (!options.if_changed.empty())
+    request.if_changed = options.if_changed == "keep" ? IfChanged::kKeep : IfChanged::kRerun;
+  if (request.resumes) {
+    complete_for_resume(request);
+  } else {
+    forget_job_identity(request.settings);
+  }
+  return request;
+}
+
+// Returns in a new process, which the caller's shell waits for only until the job has started.
+void leave_to_background(JobRequest& request) {
+  if (request.output == "-") throw UsageError("-background cannot go with -output -");
+  request.on_start = [detach = go_to_background()](const std::string& folder) {
+    log(Level::kInfo,
+        fmt::format("Job is running in background. Follow it with: pipes-inspect job {}",
+                    shell_quote(folder)),
+        "streaming.StreamJob");
+    detach(folder + "/log");
+  };
+}
+
+}  // namespace
+
+int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOptions& options) {
+  Submission submission = hadoop.submission(call, !options.resumed_folder.empty());
+  if (submission.verb != Verb::kRunJob) return run_typed_bytes_verb(submission);
+  JobRequest request = request_for(submission, options);
+  submission.settings = request.settings;
+  submission.output = request.output;
+  if (submission.verbose)
+    (request.output == "-" || options.is_dry_run ? print_to_stderr : print)(verbose_lines(submission));
+  if (submission.background && !options.is_dry_run) leave_to_background(request);
+
+  Keeper keeper;
+  if (options.is_dry_run) {
+    print(script_for(request, keeper));
+    return 0;
+  }
+  return hadoop.conclude(submission, run_locally(request, keeper).succeeded);
+}
+
+}  // namespace pipes

@@ -1,0 +1,110 @@
+#include "job/job_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace pipes {
+
+std::string JobFolder::create(const std::string& path) {
+  std::string whole = absolute_path(path);
+  make_folders(parent_path(whole));
+  make_folders(whole, 0700);
+  if (path_exists(whole + "/job.json")) {
+    throw UsageError("{0} is the folder of another job; remove it, or carry that job on with --resume {0}",
+                     shell_quote(path));
+  }
+  // job.json is written last, so these alone are what a job that was killed as it started leaves.
+  const std::vector<std::string> names = list_folder(whole);
+  for (const std::string& name : names) {
+    if (names == std::vector<std::string>{"settings.json"} ||
+        (name != "stdin" && name != "splits.jsonl" && name != "settings.json" && name != "job.json.new")) {
+      throw UsageError("--job-dir takes a new or empty folder, and {} holds {}", path, name);
+    }
+  }
+  if (chmod(whole.c_str(), 0700) != 0) throw errno_error("cannot make {} private", whole);
+  return whole;
+}
+
+void JobFolder::lock() {
+  lock_ = Fd(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw UsageError("the job in {} is still running", path_);
+}
+
+SplitList JobFolder::read_splits() const {
+  File file = File::open(splits_path());
+  return pipes::read_splits(file, file.name());
+}
+
+void JobFolder::log_event(std::string_view event, const Json& fields) {
+  Json line = {{"event", event}, {"time_ms", now_ms()}};
+  line.update(fields);
+  std::string text = line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  const std::lock_guard lock(mutex_);
+  if (!events_) {
+    events_ = File::append_to(events_path(), 0600);
+    if (events_->size() > 0) text.insert(0, "\n");  // The last line may have been cut by a kill.
+  }
+  events_->write(text);
+}
+
+std::string JobFolder::make_folder_for(const AttemptId& attempt) const {
+  std::string folder = folder_for(attempt);
+  make_folders(folder, 0700);
+  return folder;
+}
+
+AttemptId JobFolder::claim_attempt(AttemptId wanted) const {
+  make_folders(parent_path(folder_for(wanted)), 0700);
+  for (; mkdir(folder_for(wanted).c_str(), 0700) != 0; ++wanted.number) {
+    if (errno != EEXIST) throw errno_error("cannot make {}", folder_for(wanted));
+  }
+  return wanted;
+}
+
+void JobFolder::discard_results(const AttemptId& attempt) const {
+  remove_tree(run_in(folder_for(attempt)));
+  remove_tree(output_in(folder_for(attempt)));
+}
+
+void JobFolder::uncommit_all() const {
+  for (const std::string& name : list_folder(path_)) {
+    if (name.ends_with(".input") || name == "undone") remove_tree(path_ + "/" + name);
+  }
+  if (has_finished_tasks()) rename_path(path_ + "/done", path_ + "/undone");
+  remove_tree(path_ + "/undone");
+}
+
+std::string JobFolder::done_link(Phase phase, int task) const {
+  return fmt::format("{}/done/{}-{:06}", path_, name_of(phase), task);
+}
+
+// A link is made whole or not at all, and only once, even on a file system that machines share.
+bool JobFolder::commit(const AttemptId& attempt, const Counters& counters) const {
+  write_file(make_folder_for(attempt) + "/counters.json", counters.to_json().dump(), 0600);
+  const std::string link = done_link(attempt.phase, attempt.task);
+  make_folders(parent_path(link), 0700);
+  if (symlink(("../attempts/" + attempt.text()).c_str(), link.c_str()) == 0) return true;
+  if (errno != EEXIST) throw errno_error("cannot make {}", link);
+  return false;
+}
+
+std::optional<FinishedAttempt> JobFolder::finished(Phase phase, int task) const {
+  const std::string link = done_link(phase, task);
+  if (!path_exists(link)) return std::nullopt;
+  const std::string path = link + "/counters.json";
+  return FinishedAttempt{link + "/.", Counters::from_json(parse_json_object(read_file(path), path))};
+}
+
+int64_t now_ms() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+}
+
+}  // namespace pipes

@@ -1,0 +1,36 @@
+// job.json in a job folder: what was submitted, so that a resumed job can be held to it.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "job/job.h"
+#include "job/request.h"
+
+namespace pipes {
+
+// Checksums of the programs and shipped files, by the names that tasks know them by.
+using Fingerprints = std::map<std::string, std::string>;
+
+Fingerprints fingerprints_of(const Job& job);
+
+struct Manifest {
+  std::vector<std::string> inputs;
+  std::string output;
+  bool overwrite = false;
+  Configuration submitted;  // The settings before the job added its own.
+  Fingerprints fingerprints;
+
+  // It also holds a checksum of the folder's settings, so save those first. load() throws UsageError if they
+  // have been edited.
+  void save(const std::string& folder) const;
+  static Manifest load(const std::string& folder);
+};
+
+// Fills `request` in from its job folder, and moves this process to the folder where that job was submitted.
+// Throws UsageError if it has inputs, an output or settings that differ from the job's. With no inputs and no
+// output it may leave settings out.
+void complete_for_resume(JobRequest& request);
+
+}  // namespace pipes

@@ -1,0 +1,189 @@
+#include "job/output_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "base/log.h"
+#include "record/block.h"
+#include "storage/storage.h"
+
+namespace pipes {
+namespace {
+
+constexpr std::string_view kSuccess = "_SUCCESS";
+
+bool is_part(const std::string& name) { return name.starts_with("part-"); }
+
+bool is_real_folder(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::string real_path(const std::string& path) {
+  char resolved[PATH_MAX];
+  return realpath(path.c_str(), resolved) != nullptr ? resolved : absolute_path(path);
+}
+
+bool holds_output(const std::string& folder) {
+  const std::vector<std::string> names = list_folder(folder);
+  return std::any_of(names.begin(), names.end(),
+                     [](const std::string& name) { return name == kSuccess || is_part(name); });
+}
+
+void link_or_copy(const std::string& from, const std::string& to) {
+  unlink(to.c_str());
+  if (link(from.c_str(), to.c_str()) == 0) return;
+  File source = File::open(from);
+  File copy = File::create(to);
+  copy_bytes(source, copy);
+  copy.finish();
+}
+
+void merge_folder(const std::string& from, const std::string& to,
+                  void (*put)(const std::string&, const std::string&)) {
+  make_folders(to);
+  for (const std::string& name : list_folder(from)) {
+    const std::string entry = fmt::format("{}/{}", from, name);
+    const std::string target = fmt::format("{}/{}", to, name);
+    is_real_folder(entry) ? merge_folder(entry, target, put) : put(entry, target);
+  }
+}
+
+void print_parts(const std::string& folder) {
+  File out = File::create("-");
+  std::vector<std::string> names = list_folder(folder);
+  if (std::erase_if(names, [](const std::string& name) { return !is_part(name); }) > 0) {
+    warn("side files",
+         "only part files go to standard output, so the other files that tasks wrote are dropped");
+  }
+  for (const std::string& name : names) {
+    File part = File::open(fmt::format("{}/{}", folder, name));
+    copy_bytes(part, out);
+  }
+  out.finish();
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(Job& job, const std::string& destination, bool overwrite,
+                           const std::vector<std::string>& needed)
+    : may_exist_(!host_writes(job.conf())),
+      marks_success_(job.conf().get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)) {
+  if (destination == "-") {
+    staging_ = job.workplace().scratch_folder + "/output";
+    make_folders(staging_);
+    job.set("mapreduce.output.fileoutputformat.outputdir", "file:" + staging_ + "/whole");
+    return;
+  }
+  uri_ = qualify(destination, job.conf());
+  const std::optional<std::string> path = storage_for(uri_, job.conf())->local_path(uri_);
+  if (!path) throw UsageError("cannot write {}: the output must be on this machine", uri_);
+  path_ = *path;
+  job.set("mapreduce.output.fileoutputformat.outputdir", uri_);
+
+  make_folders(parent_path(path_));
+  claim();
+  std::string prefix = fmt::format("{}/.{}.pipes-", parent_path(path_), base_name(path_).substr(0, 200));
+  if (path_exists(path_) && overwrite) {
+    check_replaceable(needed);
+    check_replaceable(job.workplace().shipped_files);
+    check_replaceable({job.workplace().home_folder, job.workplace().scratch_folder});
+    replaces_ = true;
+  } else if (is_folder(path_) && may_exist_) {
+    prefix = path_ + "/_temporary-";
+  } else if (path_exists(path_)) {
+    const bool is_whole = path_exists(fmt::format("{}/{}", path_, kSuccess));
+    throw Error("Output directory {} already exists{}", uri_,
+                !is_folder(path_) ? ", as a file; remove it or name another"
+                : is_whole
+                    ? ", and holds a finished job's _SUCCESS; remove it, or replace it with --overwrite"
+                    : ", and holds no _SUCCESS; remove it, or if it is a job's, replace it with --overwrite");
+  }
+  staging_ = job.workplace().keeper.make_scratch_folder(prefix);
+}
+
+// A lock on one byte of the parent folder, chosen by the output's name, leaves nothing behind however we end.
+// It only spares the loser its work: where there are no locks, the rename still has one winner.
+void OutputFolder::claim() {
+  claim_ = Fd(open(parent_path(path_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  struct flock byte {};
+  byte.l_start = static_cast<off_t>(checksum(base_name(path_)) >> 2);
+  byte.l_len = 1;
+
+  // A folder takes only read locks, so looking for one and taking it need a lock of their own.
+  for (int tries = 0; flock(claim_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && tries < 100;
+       ++tries)
+    usleep(1000);
+  struct flock other = byte;
+  other.l_type = F_WRLCK;
+  if (fcntl(claim_.get(), F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK) {
+    throw Error("Output directory {} already exists: another job is writing it", uri_);
+  }
+  byte.l_type = F_RDLCK;
+  fcntl(claim_.get(), F_OFD_SETLK, &byte);
+  flock(claim_.get(), LOCK_UN);
+}
+
+void OutputFolder::check_replaceable(const std::vector<std::string>& needed) const {
+  if (!is_real_folder(path_))
+    throw Error("--overwrite replaces only a job's output folder, and {} is not a folder", path_);
+  const std::vector<std::string> names = list_folder(path_);
+  const auto is_of_job = [](const std::string& name) {
+    return is_part(name) || name.starts_with(".part-") || name == "_temporary";
+  };
+  if (std::find(names.begin(), names.end(), kSuccess) == names.end() &&
+      !std::all_of(names.begin(), names.end(), is_of_job)) {
+    throw Error(
+        "--overwrite replaces only a job's output, and {} has no _SUCCESS and holds more than part files",
+        path_);
+  }
+  const std::string inside = real_path(path_) + "/";
+  for (const std::string& path : needed) {
+    for (const std::string& place : {real_path(path), real_path(parent_path(path)) + "/" + base_name(path)}) {
+      if ((place + "/").starts_with(inside))
+        throw Error("--overwrite will not replace {}: it holds {}, which the job needs", path_, path);
+    }
+  }
+}
+
+void OutputFolder::publish(const std::vector<std::string>& folders) {
+  const std::string whole = staging_ + "/whole";
+  make_folders(whole);
+  for (const std::string& folder : folders) {
+    if (is_real_folder(folder))
+      merge_folder(folder, whole, parent_path(folder) == staging_ ? rename_path : link_or_copy);
+  }
+  if (path_.empty()) return print_parts(whole);
+  put_in_place(whole);
+}
+
+void OutputFolder::put_in_place(const std::string& whole) {
+  // Tasks may have made the folder, by writing straight into it as they could on Hadoop.
+  if (!replaces_ && is_folder(path_) && (may_exist_ || !holds_output(path_))) {
+    const std::string marker = fmt::format("{}/{}", path_, kSuccess);
+    unlink(marker.c_str());
+    merge_folder(whole, path_, rename_path);
+    if (marks_success_) write_file(marker, "");
+    return;
+  }
+  if (marks_success_) write_file(fmt::format("{}/{}", whole, kSuccess), "");
+  if (replaces_ && renameat2(AT_FDCWD, whole.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0) return;
+  if (replaces_ && path_exists(path_)) rename_path(path_, staging_ + "/replaced");  // NFS cannot exchange.
+  if (rename(whole.c_str(), path_.c_str()) == 0) return;
+  if (errno == ENOTEMPTY || errno == EEXIST)
+    throw Error("Output directory {} already exists: it appeared while the job ran", uri_);
+  throw errno_error("cannot put the output at {}", path_);
+}
+
+void add_local_paths(const Split& split, const Configuration& conf, std::vector<std::string>& paths) {
+  for (const FileRange& range : split.ranges) {
+    if (auto path = storage_for(range.uri, conf)->local_path(range.uri)) paths.push_back(std::move(*path));
+  }
+}
+
+}  // namespace pipes

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "job/job.h"
+
+namespace pipes {
+
+// A job's output, which is staged beside its destination and appears whole, by one rename, or not at all.
+class OutputFolder {
+ public:
+  // Claims `destination`, a path or URI as typed; "-" is standard output. Throws Error if it exists or
+  // another job has claimed it. With `overwrite` it may be an earlier job's output, unless that holds one of
+  // `needed`. Tells the job where its output goes.
+  OutputFolder(Job& job, const std::string& destination, bool overwrite,
+               const std::vector<std::string>& needed);
+
+  // Where an attempt may leave its files. Nobody sees them unless the folder is given to publish().
+  std::string folder_for(const AttemptId& attempt) const { return staging_ + "/" + attempt.text(); }
+
+  // Merges `folders`, of which a later one's file replaces an earlier one's and any may not exist, adds
+  // _SUCCESS, and puts the result in place. Those that are not from folder_for() are left as they are.
+  void publish(const std::vector<std::string>& folders);
+
+ private:
+  void claim();
+  void check_replaceable(const std::vector<std::string>& needed) const;
+  void put_in_place(const std::string& whole);
+
+  std::string uri_;
+  std::string path_;  // Empty for standard output.
+  std::string staging_;
+  Fd claim_;
+  bool replaces_ = false;
+  bool may_exist_ = false;
+  bool marks_success_;
+};
+
+// Adds the files of `split` that are on this machine to `paths`.
+void add_local_paths(const Split& split, const Configuration& conf, std::vector<std::string>& paths);
+
+}  // namespace pipes

@@ -1,0 +1,90 @@
+#include "job/gather.h"
+#include "job/job_folder.h"
+#include "job/task_stage.h"
+
+namespace pipes {
+namespace {
+
+// The input that a failed reduce saved, or else the runs of all the maps.
+std::vector<std::string> runs_of_job(const JobFolder& folder, std::optional<int64_t> partition) {
+  if (const std::string saved = folder.saved_input(static_cast<int>(partition.value_or(-1)));
+      path_exists(saved))
+    return {saved};
+  std::vector<std::string> paths;
+  for (const NumberedSplit& split : folder.read_splits().splits) {
+    const std::optional<FinishedAttempt> map = folder.finished(Phase::kMap, split.task);
+    if (!map) {
+      throw UsageError(
+          "{} holds no input for this reduce: map {} left no run there. Runs are kept with --job-dir, and a "
+          "partition's input if its reduce failed",
+          folder.path(), split.task);
+    }
+    paths.push_back(JobFolder::run_in(map->folder));
+  }
+  return paths;
+}
+
+// The only segment, which ends only when the input is known to.
+class OnlySegment final : public RecordSource {
+ public:
+  OnlySegment(Segments& segments, const Configuration& conf)
+      : segments_(segments), records_(open_sorted(segments, conf)), schema_(records_->schema()) {}
+
+  Schema schema() const override { return schema_; }
+
+  Batch read() override {
+    const Batch batch = records_ ? records_->read() : Batch();
+    if (batch.empty() && std::exchange(records_, nullptr) && segments_.next()) {
+      throw PermanentError("another stream follows the first in {}; to merge run files, name them",
+                           segments_.name());
+    }
+    return {batch.records};
+  }
+
+ private:
+  Segments& segments_;
+  std::unique_ptr<RecordSource> records_;
+  const Schema schema_;
+};
+
+}  // namespace
+
+void run_reduce_stage(Configuration conf, const ReduceStageOptions& options) {
+  TaskStage stage(conf, Phase::kReduce, options);
+  Job& job = stage.job();
+  const bool reads_job = options.paths.empty() && !options.job_folder.empty();
+  const std::vector<std::string> paths =
+      reads_job ? runs_of_job(JobFolder(options.job_folder), options.only_task) : options.paths;
+  stage.claim_output(paths);
+
+  Segments segments(paths, options.kind, conf);
+  const bool has_segment = !(reads_job && paths.empty()) && segments.next();
+  if (has_segment) adopt_settings(segments.header(), conf);
+  const uint32_t partitions = std::max(reduces_of(conf), 1U);
+  job.set("mapreduce.job.reduces", std::to_string(partitions));
+  if (options.only_task >= partitions)
+    throw UsageError("there is no partition {} among the {}", *options.only_task, partitions);
+
+  // One sorted segment of one partition goes to the reducer as it arrives.
+  std::unique_ptr<Shuffle> shuffle;
+  if (!has_segment) {
+    shuffle = std::make_unique<Shuffle>(conf, Schema(), partitions, ShuffleLimits(0, 1, false, ""));
+  } else if (partitions > 1 || !segments.is_in_last_file() ||
+             !(segments.is_text() || segments.header().is_alone)) {
+    shuffle = gather(segments, conf, job.resources(), true);
+  }
+
+  std::vector<TaskStage::Task> tasks;
+  for (int partition = 0; partition < static_cast<int>(partitions); ++partition) {
+    if (options.only_task.value_or(partition) == partition)
+      tasks.push_back({partition, describe_partition(partition, partitions)});
+  }
+  stage.run(tasks, [&](const TaskStage::Run& run) {
+    const std::unique_ptr<RecordSource> input =
+        shuffle ? shuffle->open(run.attempt.id.task) : std::make_unique<OnlySegment>(segments, conf);
+    run_reduce(job, run.attempt, *input, run.open_part);
+  });
+  stage.finish(segments.counters());
+}
+
+}  // namespace pipes

@@ -1,0 +1,54 @@
+// What a runner is asked to do, and what it answers.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/counters.h"
+#include "conf/configuration.h"
+#include "job/progress.h"
+#include "task/attempt.h"
+
+namespace pipes {
+
+enum class Dumps { kNone, kFailed, kAll };
+
+// What a resumed job does with its finished tasks if a program or a shipped file has changed since.
+enum class IfChanged { kRefuse, kKeep, kRerun };
+
+struct JobRequest {
+  Configuration settings;
+  std::vector<std::string> inputs;  // As typed. "-" is standard input.
+  std::string output;               // As typed. "-" is standard output.
+  bool overwrite = false;
+  Dumps dumps = Dumps::kNone;
+
+  // Empty for a temporary one. A job with a named folder keeps its finished tasks' results there.
+  std::string job_folder;
+  bool resumes = false;
+  IfChanged if_changed = IfChanged::kRefuse;
+
+  // Called with the job folder, once nothing can refuse the job any more.
+  std::function<void(const std::string&)> on_start;
+  ProgressDisplay progress = log_progress();
+};
+
+struct FailedAttempt {
+  AttemptId id;
+  std::string input;  // In words.
+  Failure failure;
+  bool is_final = false;  // Whether its task was given up.
+  std::string repeat_command;
+};
+
+struct JobResult {
+  std::string id;
+  bool succeeded = false;
+  std::string cause;  // Of a failure, as the log's last error gives it.
+  Counters counters;
+  std::vector<FailedAttempt> failures;
+  std::string job_folder;  // Empty unless it is kept.
+};
+
+}  // namespace pipes

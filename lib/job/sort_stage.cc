@@ -1,0 +1,50 @@
+#include "conf/keys.h"
+#include "job/gather.h"
+#include "job/job.h"
+#include "job/stages.h"
+
+namespace pipes {
+
+void run_sort_stage(Configuration conf, const SortStageOptions& options) {
+  check_keys(conf);
+  check_key_order(conf);
+  check_partitioner(conf);
+  const Resources resources(conf);
+  Segments segments(options.paths, options.kind, conf);
+  std::unique_ptr<Shuffle> shuffle;
+  const auto sort = [&] {
+    if (shuffle) return;
+    if (segments.next()) {
+      adopt_settings(segments.header(), conf);
+      shuffle = gather(segments, conf, resources, false);
+    } else {
+      shuffle = std::make_unique<Shuffle>(conf, Schema(), std::max(reduces_of(conf), 1U),
+                                          ShuffleLimits(0, 1, false, ""));
+    }
+  };
+  if (options.output_path != "-") sort();  // The output may be one of the inputs.
+
+  File out = File::create(options.output_path);
+  if (options.writes_text) {
+    sort();
+    const std::unique_ptr<RecordSink> writer = make_text_writer(out, shuffle->schema(), conf);
+    shuffle->write_to(*writer);
+    writer->finish();
+  } else if (out.is_terminal()) {
+    throw UsageError(
+        "a record stream is binary, and standard output is a terminal. Pipe it to pipes-reduce, or give "
+        "--text or -o FILE");
+  } else {
+    write_stream(out, "pipes-sort", [&] {
+      sort();
+      SegmentHeader header = sorted_header(*shuffle);
+      header.is_alone = true;
+      SegmentWriter writer(out, header, segments.counters());
+      shuffle->write_to(writer);
+      writer.finish();
+    });
+  }
+  out.finish();
+}
+
+}  // namespace pipes
