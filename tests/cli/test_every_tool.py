@@ -40,3 +40,10 @@ def test_a_reader_that_has_gone_ends_it_quietly_but_a_full_disk_does_not(sh, too
         result = sh(f"{tool} --help {redirection}", status=None)
         assert result.status != 0
         assert b"cannot write standard output" in result.err
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_each_option_is_on_its_page(sh, source, tool):
+    rows = [line.split("\t") for line in sh(f"{tool} --option-table").out.decode().splitlines()]
+    options = {row[2].split(",")[-1] for row in rows if row[0] == "option"}
+    assert options - set(re.findall(r"-[\w-]+", (source / f"man/{tool}.1.md").read_text())) == set()

@@ -1,0 +1,40 @@
+"""Runs the examples of the manual and the README. The word after a block's opening fence says how:
+
+sh       A script. Each of its commands must succeed.
+console  Commands after "$ ", each followed by exactly what it prints on stdout. A command goes on in the next
+         line if it ends in a backslash or a bar. Each must succeed.
+cpp      A whole program. It must compile against the client's headers.
+
+Any other block is not run: a synopsis, a grammar, or lines that need a cluster or install something (```bash).
+
+The blocks of a page run in order in one new folder, each block in a shell of its own. That folder starts with
+the built examples (./wordcount, ./sum_reducer.py ...), some text in books/, and build/, a link to the build.
+"""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).parents[2]
+BLOCK = re.compile(r"^```(sh|console|cpp)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ ((?:.*[\\|]\n)*.*\n)", re.MULTILINE)
+PAGES = [page for page in sorted([*SOURCE.glob("man/*.md"), *SOURCE.glob("*.md")]) if BLOCK.search(page.read_text())]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_examples_work(sh, build, examples, page):
+    shutil.copytree(examples, sh.folder, dirs_exist_ok=True)
+    (sh.folder / "build").symlink_to(build)
+    (sh.folder / "books").mkdir()
+    (sh.folder / "books/sea.txt").write_text("the whale and the sea\nthe work of a day\n" * 50)
+    (sh.folder / "books/shore.txt").write_text("free to copy the source\nof a program\n" * 50)
+
+    for kind, text in BLOCK.findall(page.read_text()):
+        if kind == "cpp":
+            sh('c++ -fsyntax-only -I"$SOURCE/lib/client" -x c++ -', text.encode())
+        elif kind == "sh":
+            sh("set -e\n" + text)
+        else:
+            assert sh("set -e\n" + "".join(COMMAND.findall(text))).out.decode() == COMMAND.sub("", text), text
