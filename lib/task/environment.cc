@@ -35,11 +35,14 @@ void truncate(std::string& value, int64_t units) {
 
 }  // namespace
 
-Environment::Environment(Attempt& attempt) {
+Environment::Environment() {
   for (const std::string& variable : current_environment()) {
     const size_t equals = variable.find('=');
     if (equals != std::string::npos) set(variable.substr(0, equals), variable.substr(equals + 1));
   }
+}
+
+Environment::Environment(Attempt& attempt) : Environment() {
   set("PWD", attempt.folder());
   set("TMPDIR", attempt.temporary_folder());
 

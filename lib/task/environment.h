@@ -11,6 +11,9 @@ namespace pipes {
 // The variables of a task's program. Later calls beat earlier ones.
 class Environment {
  public:
+  // Ours.
+  Environment();
+
   // As on a cluster: ours, the attempt's own PWD and TMPDIR, and mapreduce.map.env or its reduce twin.
   explicit Environment(Attempt& attempt);
 

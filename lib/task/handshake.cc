@@ -15,15 +15,8 @@ constexpr size_t kMaxCallers = 32;
 
 }  // namespace
 
-struct Handshake::Caller {
-  Fd socket;
-  std::string request;
-  std::string right_answer;
-  std::string answer;
-};
-
-Handshake::Handshake(Attempt& attempt)
-    : secret_(to_base64(random_bytes(24))), secret_path_(attempt.temporary_folder() + "/jobTokenPassword") {
+Handshake::Handshake(std::string secret_path)
+    : secret_(to_base64(random_bytes(24))), secret_path_(std::move(secret_path)) {
   write_file(secret_path_, secret_, 0400);
 }
 
@@ -31,7 +24,7 @@ std::vector<std::pair<std::string, std::string>> Handshake::variables() const {
   return {{kPortVariable, std::to_string(listener_.port())}, {kSecretFileVariable, secret_path_}};
 }
 
-void Handshake::challenge_callers(std::vector<Caller>& callers) {
+void Handshake::challenge_caller() {
   Caller caller{listener_.accept()};
   if (!caller.socket) return;
   anyone_called_ = true;
@@ -42,8 +35,8 @@ void Handshake::challenge_callers(std::vector<Caller>& callers) {
   append_message(caller.right_answer,
                  {.code = Code::kAuthenticationResp, .bytes = {authentication_digest(secret_, digest)}});
   send(caller.socket.get(), caller.request.data(), caller.request.size(), MSG_NOSIGNAL);
-  if (callers.size() == kMaxCallers) callers.erase(callers.begin());
-  callers.push_back(std::move(caller));
+  if (callers_.size() == kMaxCallers) callers_.erase(callers_.begin());
+  callers_.push_back(std::move(caller));
 }
 
 // Closes the caller's socket if it never will.
@@ -61,23 +54,30 @@ bool Handshake::has_answered(Caller& caller) {
   return false;
 }
 
-Fd Handshake::complete(Child& child) {
-  std::vector<Caller> callers;
-  while (true) {
-    std::vector<pollfd> fds;
-    for (const Caller& caller : callers) fds.push_back({caller.socket.get(), POLLIN, 0});
-    fds.push_back({listener_.fd(), POLLIN, 0});
-    if (!child.wait_for(fds)) break;
+std::vector<pollfd> Handshake::waits() const {
+  std::vector<pollfd> fds = {{listener_.fd(), POLLIN, 0}};
+  for (const Caller& caller : callers_) fds.push_back({caller.socket.get(), POLLIN, 0});
+  return fds;
+}
 
-    for (size_t i = 0; i < callers.size(); ++i) {
-      if (fds[i].revents == 0 || !has_answered(callers[i])) continue;
-      child.record(Channel::kDown, callers[i].request);
-      child.record(Channel::kUp, callers[i].answer);
-      child.also_watch(listener_.fd(), [this] { listener_.accept(); });
-      return std::move(callers[i].socket);
-    }
-    std::erase_if(callers, [](const Caller& caller) { return !caller.socket; });
-    if (fds.back().revents != 0) challenge_callers(callers);
+std::optional<Handshake::Caller> Handshake::admit(std::span<const pollfd> polled) {
+  for (size_t i = 0; i < callers_.size(); ++i) {
+    if (polled[i + 1].revents != 0 && has_answered(callers_[i]))
+      return std::move(std::exchange(callers_, {})[i]);
+  }
+  std::erase_if(callers_, [](const Caller& caller) { return !caller.socket; });
+  if (polled[0].revents != 0) challenge_caller();
+  return std::nullopt;
+}
+
+Fd Handshake::complete(Child& child) {
+  for (std::vector<pollfd> fds; child.wait_for(fds = waits());) {
+    std::optional<Caller> program = admit(fds);
+    if (!program) continue;
+    child.record(Channel::kDown, program->request);
+    child.record(Channel::kUp, program->answer);
+    child.also_watch(listener_.fd(), [this] { listener_.accept(); });
+    return std::move(program->socket);
   }
   fail(child);
 }

@@ -13,8 +13,16 @@ namespace pipes {
 // dropped.
 class Handshake {
  public:
-  // Listens, and writes a new secret in the attempt's folder.
-  explicit Handshake(Attempt& attempt);
+  struct Caller {
+    Fd socket;
+    std::string request;
+    std::string right_answer;
+    std::string answer;
+  };
+
+  // Listens, and writes a new secret in the attempt's folder, or at a path.
+  explicit Handshake(Attempt& attempt) : Handshake(attempt.temporary_folder() + "/jobTokenPassword") {}
+  explicit Handshake(std::string secret_path);
 
   // What the program needs in its environment.
   std::vector<std::pair<std::string, std::string>> variables() const;
@@ -22,18 +30,24 @@ class Handshake {
   // Returns the program's connection, or fails `child` with the reason that there is none.
   Fd complete(Child& child);
 
- private:
-  struct Caller;
+  // The steps of complete(): poll for waits(), and give them to admit(), until it returns the program.
+  std::vector<pollfd> waits() const;
+  std::optional<Caller> admit(std::span<const pollfd> polled);
 
-  void challenge_callers(std::vector<Caller>& callers);
+  // The request and the answer, for the dump.
+  const std::pair<std::string, std::string>& last_refused() const { return last_refused_; }
+
+ private:
+  void challenge_caller();
   bool has_answered(Caller& caller);
   [[noreturn]] void fail(Child& child) const;
 
   const LoopbackListener listener_;
   const std::string secret_;
   const std::string secret_path_;
+  std::vector<Caller> callers_;
   bool anyone_called_ = false;
-  std::pair<std::string, std::string> last_refused_;  // The request and the answer, for the dump.
+  std::pair<std::string, std::string> last_refused_;
 };
 
 }  // namespace pipes
