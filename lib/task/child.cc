@@ -22,6 +22,9 @@ struct FeedingStopped {};
 DumpHeader dump_header(const Attempt& attempt, const Child::Setup& setup, Schema input) {
   DumpHeader header{setup.protocol, setup.role, attempt.id.text(), setup.program.words};
   for (const auto& [key, value] : attempt.conf.entries()) {
+    // A command's settings are in no message, and a replay needs them. What -cmdenv gave is often secret.
+    if (setup.protocol == Protocol::kStreaming && !key.starts_with("pipes.env."))
+      header.settings[key] = value;
     if (key.starts_with("stream.") || key == "mapred.input.format.class")
       header.settings[key] = attempt.conf.get(key);
   }

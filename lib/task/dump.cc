@@ -70,6 +70,14 @@ DumpEnd end_from(const Json& json) {
 
 }  // namespace
 
+Json DumpEnd::to_json() const {
+  Json json = Json::object();
+  if (exit_code) json["exit_code"] = *exit_code;
+  if (signal) json["signal"] = *signal;
+  if (!failure.empty()) json["failure"] = bytes_to_json(failure);
+  return json;
+}
+
 std::string_view dump_role_name(Role role) { return kRoleNames[static_cast<int>(role)]; }
 
 DumpWriter::DumpWriter(const std::string& path, const DumpHeader& header) : file_(File::create(path, 0600)) {
@@ -84,11 +92,7 @@ void DumpWriter::record(Channel channel, std::string_view bytes, std::optional<i
 }
 
 void DumpWriter::end(const DumpEnd& how, std::optional<int64_t> time_us) {
-  Json json = Json::object();
-  if (how.exit_code) json["exit_code"] = *how.exit_code;
-  if (how.signal) json["signal"] = *how.signal;
-  if (!how.failure.empty()) json["failure"] = bytes_to_json(how.failure);
-  write_frame(kEndKind, json.dump(), time_us);
+  write_frame(kEndKind, how.to_json().dump(), time_us);
 }
 
 void DumpWriter::write_frame(char kind, std::string_view payload, std::optional<int64_t> time_us) {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/json.h"
 #include "os/file.h"
 #include "task/step.h"
 
@@ -39,6 +40,8 @@ struct DumpHeader {
 
 // How the program ended. Neither number is set if that is not known, as when it never started.
 struct DumpEnd {
+  Json to_json() const;
+
   std::optional<int> exit_code;
   std::optional<int> signal;
   std::string failure;  // Why the attempt failed. Empty if it did not.
