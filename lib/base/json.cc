@@ -14,6 +14,8 @@ Json bytes_to_json(std::string_view bytes) {
   return {{"base64", to_base64(bytes)}};
 }
 
+std::string bytes_to_json_text(std::string_view bytes) { return bytes_to_json(bytes).dump(); }
+
 std::string bytes_from_json(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.contains("base64") && value["base64"].is_string()) {

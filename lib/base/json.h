@@ -10,6 +10,7 @@ namespace pipes {
 using Json = nlohmann::ordered_json;
 
 Json bytes_to_json(std::string_view bytes);
+std::string bytes_to_json_text(std::string_view bytes);
 
 // Throws Error if `value` has neither form.
 std::string bytes_from_json(const Json& value);
