@@ -44,6 +44,7 @@ def test_a_reader_that_has_gone_ends_it_quietly_but_a_full_disk_does_not(sh, too
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_each_option_is_on_its_page(sh, source, tool):
+    """Those of Hadoop's flags that --help leaves out are in pipes-compatibility(7), which has its own test."""
     rows = [line.split("\t") for line in sh(f"{tool} --option-table").out.decode().splitlines()]
-    options = {row[2].split(",")[-1] for row in rows if row[0] == "option"}
+    options = {row[2].split(",")[-1] for row in rows if row[0] == "option" and row[4]}
     assert options - set(re.findall(r"-[\w-]+", (source / f"man/{tool}.1.md").read_text())) == set()
