@@ -69,7 +69,8 @@ class FlagWriter {
     for (const std::string& jar : comma_list("libjars")) {
       existing_uri("libjars", jar.ends_with('*') ? parent_path(absolute_path(jar)) : cut(jar, '#').first);
     }
-    if (const auto path = line_.first("tokenCacheFile")) existing_uri("tokenCacheFile", *path);
+    if (const auto path = line_.first("tokenCacheFile"))
+      settings_.set("mapreduce.job.credentials.binary", existing_uri("tokenCacheFile", *path));
   }
 
   void write_pipes() {

@@ -31,26 +31,25 @@ void dump(const Words& paths, Configuration settings) {
 
 int load(const std::string& typed_path, const Configuration& settings) {
   const std::string uri = qualify(typed_path, settings);
-  const std::string path = storage_for(uri, settings)->local_path(uri).value_or("");
-  if (path_exists(path)) {
+  const std::shared_ptr<Storage> storage = storage_for(uri, settings);
+  if (storage->status(uri)) {
     print_error("pipes-submit", fmt::format("given path exists already: {}", uri));
     return 255;
   }
   File in = File::open("-");
   refuse_terminal_input(in, "pairs of typed bytes");
-  make_folders(parent_path(path));
   // A hidden name, so that input which is cut short leaves nothing that a job would read.
-  const std::string staged = fmt::format("{}/.loadtb-{}", parent_path(path), getpid());
+  const std::string staged = fmt::format("{}/.loadtb-{}", uri.substr(0, uri.rfind('/')), getpid());
   try {
-    File out = File::create(staged);
+    const std::unique_ptr<ByteSink> out = storage->create(staged);
     const auto records = read_typed_bytes(in);
-    const auto sink = write_sequence_file(out, records->schema(), settings);
+    const auto sink = write_sequence_file(*out, records->schema(), settings);
     copy_records(*records, *sink);
     sink->finish();
-    out.finish();
-    rename_path(staged, path);
+    out->finish();
+    storage->rename(staged, uri);
   } catch (...) {
-    remove_tree(staged);
+    storage->remove(staged, false);
     throw;
   }
   return 0;

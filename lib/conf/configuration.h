@@ -24,7 +24,7 @@ class Configuration {
   // on.
   void load_xml(const std::string& path);
 
-  // Reads core-site.xml and then mapred-site.xml from $HADOOP_CONF_DIR, where they exist.
+  // Reads core-site.xml, hdfs-site.xml and then mapred-site.xml from $HADOOP_CONF_DIR, where they exist.
   void load_site_files();
 
   // A key set to the empty string counts as absent, here and in the getters: Hadoop's job.xml drops it.

@@ -19,7 +19,12 @@ InputFile::InputFile(FileRange range, const Configuration& conf)
 }
 
 size_t InputFile::read(char* into, size_t capacity) {
-  if (!source_) source_ = storage_->open(range_.uri, position_);
+  if (!source_) {
+    // A read from outside the range is for a header, or for the rest of a record.
+    const bool is_inside = position_ + kOverhangBytes >= range_.start && position_ < range_end();
+    source_ = storage_->open_range(range_.uri, position_,
+                                   (is_inside ? range_end() - position_ : 0) + kOverhangBytes);
+  }
   if (position_ < range_end())
     capacity = std::min<uint64_t>(capacity, range_end() - position_ + kOverhangBytes);
   const size_t size = source_->read(into, capacity);

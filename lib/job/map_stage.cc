@@ -67,7 +67,7 @@ void run_map_stage(Configuration conf, const MapStageOptions& options) {
     std::vector<std::string> needed;
     for (const auto& [task, split] : list.splits) {
       tasks.push_back({task, describe(split)});
-      add_local_paths(split, job.conf(), needed);
+      add_input_paths(split, job.conf(), needed);
     }
     stage.claim_output(needed);
     stage.run(tasks, [&](const TaskStage::Run& run) {

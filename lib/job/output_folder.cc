@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "record/block.h"
 #include "storage/storage.h"
+#include "storage/uri.h"
 
 namespace pipes {
 namespace {
@@ -82,9 +83,14 @@ OutputFolder::OutputFolder(Job& job, const std::string& destination, bool overwr
   }
   uri_ = qualify(destination, job.conf());
   const std::optional<std::string> path = storage_for(uri_, job.conf())->local_path(uri_);
-  if (!path) throw UsageError("cannot write {}: the output must be on this machine", uri_);
-  path_ = *path;
   job.set("mapreduce.output.fileoutputformat.outputdir", uri_);
+  if (!path) {
+    remote_.emplace(job, uri_, overwrite, may_exist_, needed);
+    staging_ = job.workplace().scratch_folder + "/output";
+    make_folders(staging_);
+    return;
+  }
+  path_ = *path;
 
   make_folders(parent_path(path_));
   claim();
@@ -144,6 +150,7 @@ void OutputFolder::check_replaceable(const std::vector<std::string>& needed) con
   }
   const std::string inside = real_path(path_) + "/";
   for (const std::string& path : needed) {
+    if (!Uri::parse(path).scheme.empty()) continue;
     for (const std::string& place : {real_path(path), real_path(parent_path(path)) + "/" + base_name(path)}) {
       if ((place + "/").starts_with(inside))
         throw Error("--overwrite will not replace {}: it holds {}, which the job needs", path_, path);
@@ -158,6 +165,7 @@ void OutputFolder::publish(const std::vector<std::string>& folders) {
     if (is_real_folder(folder))
       merge_folder(folder, whole, parent_path(folder) == staging_ ? rename_path : link_or_copy);
   }
+  if (remote_) return remote_->publish(whole, marks_success_);
   if (path_.empty()) return print_parts(whole);
   put_in_place(whole);
 }
@@ -180,9 +188,9 @@ void OutputFolder::put_in_place(const std::string& whole) {
   throw errno_error("cannot put the output at {}", path_);
 }
 
-void add_local_paths(const Split& split, const Configuration& conf, std::vector<std::string>& paths) {
+void add_input_paths(const Split& split, const Configuration& conf, std::vector<std::string>& paths) {
   for (const FileRange& range : split.ranges) {
-    if (auto path = storage_for(range.uri, conf)->local_path(range.uri)) paths.push_back(std::move(*path));
+    paths.push_back(storage_for(range.uri, conf)->local_path(range.uri).value_or(range.uri));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "job/job.h"
+#include "job/remote_output.h"
 
 namespace pipes {
 
@@ -29,7 +30,8 @@ class OutputFolder {
   void put_in_place(const std::string& whole);
 
   std::string uri_;
-  std::string path_;  // Empty for standard output.
+  std::string path_;  // Empty for standard output and for a server.
+  std::optional<RemoteOutput> remote_;
   std::string staging_;
   Fd claim_;
   bool replaces_ = false;
@@ -37,7 +39,7 @@ class OutputFolder {
   bool marks_success_;
 };
 
-// Adds the files of `split` that are on this machine to `paths`.
-void add_local_paths(const Split& split, const Configuration& conf, std::vector<std::string>& paths);
+// Adds the files of `split` to `paths`: by path if they are on this machine, else by URI.
+void add_input_paths(const Split& split, const Configuration& conf, std::vector<std::string>& paths);
 
 }  // namespace pipes

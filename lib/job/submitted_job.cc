@@ -69,7 +69,7 @@ SubmittedJob::SubmittedJob(const JobRequest& request, Keeper& keeper)
   make_output_format(job_.conf());
   plan();
   std::vector<std::string> needed = {folder_.path()};
-  for (const Split& split : splits_) add_local_paths(split, job_.conf(), needed);
+  for (const Split& split : splits_) add_input_paths(split, job_.conf(), needed);
   output_.emplace(job_, request.output, request.overwrite, needed);
   request.resumes ? check_unchanged() : write_folder();
   warn_of_unshipped_files(job_);

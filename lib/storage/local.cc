@@ -22,6 +22,26 @@ std::optional<std::string> real_path(const std::string& path) {
   return resolved;
 }
 
+Refused refusal(std::string_view verb, const std::string& path) {
+  const int code = errno;
+  return {code, fmt::format("cannot {} {}: {}", verb, printable(path), describe_errno(code))};
+}
+
+std::unique_ptr<ByteSink> open_to_write(const std::string& path, int flags) {
+  Fd fd(open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+  if (!fd) throw refusal("write", path);
+  return std::make_unique<File>(std::move(fd), printable(path));
+}
+
+// As make_folders(), but keeps the reason as a number.
+void make_folder_and_parents(const std::string& path) {
+  if (is_folder(path)) return;
+  if (!path_exists(parent_path(path))) make_folder_and_parents(parent_path(path));
+  if (mkdir(path.c_str(), 0777) == 0) return;
+  const Refused failure = refusal("make the folder", path);
+  if (!is_folder(path)) throw Refused(failure);
+}
+
 class LocalStorage final : public Storage {
  public:
   // `root` is a real path, or empty for the whole machine.
@@ -53,9 +73,10 @@ class LocalStorage final : public Storage {
     return entries;
   }
 
-  std::unique_ptr<ByteSource> open(const std::string& uri, uint64_t offset) override {
+  std::unique_ptr<ByteSource> open_range(const std::string& uri, uint64_t offset, uint64_t) override {
     const std::string path = confined(uri);
     Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // Opening a FIFO must not wait.
+    if (!fd && errno == EACCES) throw refusal("open", path);
     if (!fd) throw errno_error("cannot open {}", printable(path));
     if (lseek(fd.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
       throw PermanentError("{} is a pipe or a device, not a file; to read standard input, name it as -",
@@ -65,6 +86,40 @@ class LocalStorage final : public Storage {
   }
 
   std::optional<std::string> local_path(const std::string& uri) override { return confined(uri); }
+
+  std::unique_ptr<ByteSink> create(const std::string& uri) override {
+    const std::string path = confined(uri);
+    make_folder_and_parents(parent_path(path));
+    return open_to_write(path, O_CREAT | O_TRUNC);
+  }
+
+  std::unique_ptr<ByteSink> append(const std::string& uri) override {
+    return open_to_write(confined(uri), O_APPEND);
+  }
+
+  void make_folders(const std::string& uri) override { make_folder_and_parents(confined(uri)); }
+
+  void rename(const std::string& from, const std::string& to) override {
+    const std::string source = confined(from);
+    const std::string target = confined(to);
+    if (renameat2(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE) == 0) return;
+    if (errno == EINVAL) {  // NFS does not know the flag.
+      if (path_exists(target)) {
+        errno = EEXIST;
+      } else if (::rename(source.c_str(), target.c_str()) == 0) {
+        return;
+      }
+    }
+    throw refusal("rename", source + " to " + target);
+  }
+
+  void remove(const std::string& uri, bool recursive) override {
+    const std::string path = confined(uri);
+    if (path == "/" || path == root_) throw Refused(EPERM, "cannot remove the root folder");
+    if (::remove(path.c_str()) == 0 || errno == ENOENT) return;
+    const Refused failure = refusal("remove", path);
+    if (!recursive || failure.code != ENOTEMPTY || !remove_tree(path)) throw Refused(failure);
+  }
 
  private:
   std::string place_of(const std::string& uri) const {
@@ -98,10 +153,17 @@ class LocalStorage final : public Storage {
       throw errno_error("cannot examine {}", printable(uri));
     }
     const bool folder = S_ISDIR(found.st_mode);
-    const uint64_t modified_ns =
-        static_cast<uint64_t>(found.st_mtim.tv_sec) * 1'000'000'000 + found.st_mtim.tv_nsec;
-    return FileStatus{std::move(uri), folder, folder ? 0 : static_cast<uint64_t>(found.st_size),
-                      static_cast<int64_t>(modified_ns), static_cast<uint64_t>(block_size_)};
+    const auto nanoseconds = [](const timespec& time) {
+      return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+    };
+    return FileStatus{std::move(uri),
+                      folder,
+                      folder ? 0 : static_cast<uint64_t>(found.st_size),
+                      nanoseconds(found.st_mtim),
+                      static_cast<uint64_t>(block_size_),
+                      nanoseconds(found.st_atim),
+                      found.st_ino,
+                      static_cast<int>(found.st_mode & 01777)};
   }
 
   const std::string root_;

@@ -10,20 +10,10 @@
 #include "os/file.h"
 #include "storage/local.h"
 #include "storage/uri.h"
+#include "storage/webhdfs.h"
 
 namespace pipes {
 namespace {
-
-struct Scheme {
-  std::string_view name;
-  std::string_view needed_key;  // The row counts only if this is set.
-  std::shared_ptr<Storage> (*make)(const Configuration&);
-};
-
-constexpr Scheme kSchemes[] = {
-    {"file", "", make_local_storage},
-    {"hdfs", kStandInRootKey, make_stand_in_storage},
-};
 
 std::string user_name() {
   if (const char* const user = std::getenv("USER"); user != nullptr && *user != '\0') return user;
@@ -44,6 +34,11 @@ Uri default_file_system(const Configuration& conf) {
 
 }  // namespace
 
+std::string hdfs_user(const Configuration& conf) {
+  const char* const user = std::getenv("HADOOP_USER_NAME");
+  return conf.get("pipes.hdfs.user", user != nullptr && *user != '\0' ? user : user_name());
+}
+
 std::string qualify(std::string_view path, const Configuration& conf) {
   if (path.empty()) throw UsageError("Can not create a Path from an empty string");
   Uri uri = Uri::parse(path);
@@ -57,17 +52,20 @@ std::string qualify(std::string_view path, const Configuration& conf) {
     }
     uri.authority.clear();
   } else if (!uri.path.starts_with('/')) {
-    uri.path = fmt::format("/user/{}/{}", user_name(), uri.path);
+    uri.path =
+        fmt::format("/user/{}/{}", conf.has(kStandInRootKey) ? user_name() : hdfs_user(conf), uri.path);
   }
   uri.path = absolute_path(uri.path);
   return uri.text();
 }
 
 std::shared_ptr<Storage> storage_for(std::string_view uri, const Configuration& conf) {
-  const std::string scheme = Uri::parse(uri).scheme;
-  for (const Scheme& row : kSchemes) {
-    if (row.name == scheme && (row.needed_key.empty() || conf.has(row.needed_key))) return row.make(conf);
-  }
+  const Uri parts = Uri::parse(uri);
+  const std::string& scheme = parts.scheme;
+  if (scheme == "file") return make_local_storage(conf);
+  if (scheme == "hdfs" && conf.has(kStandInRootKey)) return make_stand_in_storage(conf);
+  if (scheme == "hdfs" || scheme == "webhdfs" || scheme == "swebhdfs")
+    return make_webhdfs_storage(parts, conf);
   const bool is_default = scheme == default_file_system(conf).scheme;
   throw UsageError("No FileSystem for scheme \"{}\": cannot reach {}; {}", scheme, printable(uri),
                    is_default

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/error.h"
 #include "conf/configuration.h"
 
 namespace pipes {
@@ -23,6 +24,20 @@ struct FileStatus {
   uint64_t size = 0;
   int64_t modified_ns = 0;  // Since 1970.
   uint64_t block_size = 0;
+  int64_t accessed_ns = 0;
+  uint64_t id = 0;  // A rename keeps it, and a new file of the same name has another.
+  int permissions = 0;
+  int replication = 1;
+  std::string owner;  // This and the group are empty for a local file, where names are slow to find.
+  std::string group;
+};
+
+// The storage has said no, for the reason that the errno value `code` stands for.
+class Refused : public PermanentError {
+ public:
+  Refused(int errno_code, const std::string& message) : PermanentError("{}", message), code(errno_code) {}
+
+  int code;
 };
 
 // Any thread may call it. Failures are Errors that name the URI.
@@ -37,11 +52,37 @@ class Storage {
   virtual std::vector<FileStatus> list(const std::string& uri) = 0;
 
   // Reads from `offset` to the end of the file.
-  virtual std::unique_ptr<ByteSource> open(const std::string& uri, uint64_t offset) = 0;
+  std::unique_ptr<ByteSource> open(const std::string& uri, uint64_t offset) {
+    return open_range(uri, offset, UINT64_MAX);
+  }
+
+  // The same, for a caller that will likely stop after `expected_bytes`. A server is asked for no more at
+  // first.
+  virtual std::unique_ptr<ByteSource> open_range(const std::string& uri, uint64_t offset,
+                                                 uint64_t expected_bytes) = 0;
 
   // The path on this machine, if the file has one. The file need not exist.
   virtual std::optional<std::string> local_path(const std::string& uri) = 0;
+
+  // Makes or empties a file, and makes its missing parents. A refusal may come as late as finish(), and only
+  // then is the file known to be whole. The sink has no buffer.
+  virtual std::unique_ptr<ByteSink> create(const std::string& uri) = 0;
+
+  // The same, at the end of a file that exists.
+  virtual std::unique_ptr<ByteSink> append(const std::string& uri) = 0;
+
+  // The folder may exist.
+  virtual void make_folders(const std::string& uri) = 0;
+
+  // In one step. Throws Refused with EEXIST if anything is at `to`.
+  virtual void rename(const std::string& from, const std::string& to) = 0;
+
+  // It need not exist. Unless `recursive`, a folder must be empty.
+  virtual void remove(const std::string& uri, bool recursive) = 0;
 };
+
+// Who we are to HDFS: pipes.hdfs.user, or else $HADOOP_USER_NAME, or else the login name.
+std::string hdfs_user(const Configuration& conf);
 
 // The absolute URI of a path or URI as a user typed it, under fs.defaultFS.
 std::string qualify(std::string_view path, const Configuration& conf);

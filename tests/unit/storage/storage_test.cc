@@ -36,6 +36,8 @@ TEST_CASE("other schemes are refused by name") {
   CHECK_FAILS_WITH("scheme \"s3a\"", storage_for(qualify("s3a://bucket/key", conf), conf));
   conf.set("fs.default.name", "hdfs://node:8020");
   CHECK(qualify("/a", conf) == "hdfs://node:8020/a");
+  CHECK_FAILS_WITH("dfs.namenode.http-address", storage_for(qualify("/a", conf), conf));
+  conf.set("fs.defaultFS", "s3a://bucket");
   CHECK_FAILS_WITH("fs.defaultFS", storage_for(qualify("/a", conf), conf));
 }
 

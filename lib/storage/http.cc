@@ -1,0 +1,249 @@
+#include "storage/http.h"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <mutex>
+#include <vector>
+
+#include "base/text.h"
+#include "os/shared_library.h"
+
+namespace pipes {
+namespace {
+
+constexpr long kBufferBytes = 256 << 10;
+constexpr size_t kMaxIdleSessions = 16;
+
+struct Curl {
+  SharedLibrary library{"libcurl.so.4", "WebHDFS"};
+  PIPES_IMPORT(curl_global_init);
+  PIPES_IMPORT(curl_easy_init);
+  PIPES_IMPORT(curl_easy_cleanup);
+  PIPES_IMPORT(curl_easy_setopt);
+  PIPES_IMPORT(curl_easy_getinfo);
+  PIPES_IMPORT(curl_easy_pause);
+  PIPES_IMPORT(curl_easy_strerror);
+  PIPES_IMPORT(curl_multi_init);
+  PIPES_IMPORT(curl_multi_cleanup);
+  PIPES_IMPORT(curl_multi_add_handle);
+  PIPES_IMPORT(curl_multi_remove_handle);
+  PIPES_IMPORT(curl_multi_perform);
+  PIPES_IMPORT(curl_multi_poll);
+  PIPES_IMPORT(curl_multi_info_read);
+  PIPES_IMPORT(curl_slist_append);
+
+  const CURLcode initialized = curl_global_init(CURL_GLOBAL_DEFAULT);
+  curl_slist* const upload_headers =
+      curl_slist_append(curl_slist_append(nullptr, "Content-Type: application/octet-stream"), "Expect:");
+
+  // A multi handle keeps its connections open, which spares the next request a handshake.
+  CURLM* borrow_session() {
+    const std::lock_guard lock(mutex);
+    if (std::exchange(owner, getpid()) != getpid()) idle_sessions.clear();  // They are the parent's.
+    if (idle_sessions.empty()) return curl_multi_init();
+    CURLM* const session = idle_sessions.back();
+    idle_sessions.pop_back();
+    return session;
+  }
+
+  void return_session(CURLM* session) {
+    const std::lock_guard lock(mutex);
+    if (idle_sessions.size() < kMaxIdleSessions) return idle_sessions.push_back(session);
+    curl_multi_cleanup(session);
+  }
+
+  std::mutex mutex;
+  std::vector<CURLM*> idle_sessions;
+  pid_t owner = getpid();
+};
+
+// Never destroyed: threads may be in a request when the process exits.
+Curl& curl() {
+  static Curl* const loaded = new Curl;
+  return *loaded;
+}
+
+int close_on_exec(void*, curl_socket_t socket, curlsocktype) {
+  fcntl(socket, F_SETFD, FD_CLOEXEC);
+  return CURL_SOCKOPT_OK;
+}
+
+std::string host_of(std::string_view url) {
+  url.remove_prefix(std::min(url.find("//"), url.size() - 2) + 2);
+  return printable(url.substr(0, url.find_first_of("/?")));
+}
+
+}  // namespace
+
+class HttpExchange::Transfer {
+ public:
+  Transfer(std::string_view method, const std::string& url, const HttpSettings& settings, bool has_body)
+      : host(host_of(url)), timeout_(settings.timeout_ms) {
+    set(CURLOPT_URL, url.c_str());
+    set(CURLOPT_CUSTOMREQUEST, std::string(method).c_str());
+    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_BUFFERSIZE, kBufferBytes);
+    set(CURLOPT_SOCKOPTFUNCTION, close_on_exec);
+    set(CURLOPT_WRITEFUNCTION, receive);
+    set(CURLOPT_WRITEDATA, this);
+    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    if (!settings.ca_file.empty()) set(CURLOPT_CAINFO, settings.ca_file.c_str());
+    if (method != "GET") {
+      set(CURLOPT_UPLOAD, 1L);
+      set(CURLOPT_UPLOAD_BUFFERSIZE, kBufferBytes);
+      set(CURLOPT_INFILESIZE_LARGE, curl_off_t{has_body ? -1 : 0});
+      set(CURLOPT_HTTPHEADER, curl().upload_headers);
+      set(CURLOPT_READFUNCTION, supply);
+      set(CURLOPT_READDATA, this);
+    }
+    // libcurl sends a request again if a kept connection proves dead, and a streamed body cannot be replayed.
+    set(CURLOPT_FRESH_CONNECT, long{has_body});
+    curl().curl_multi_add_handle(session_, easy_);
+  }
+
+  Transfer(const Transfer&) = delete;
+
+  ~Transfer() {
+    curl().curl_multi_remove_handle(session_, easy_);
+    curl().curl_easy_cleanup(easy_);
+    curl().return_session(session_);
+  }
+
+  // Works until `ready` holds, or else the transfer has ended well.
+  template <typename Ready>
+  void run_until(Ready ready) {
+    using Clock = std::chrono::steady_clock;
+    if (std::exchange(is_paused_, false) && !is_done_) curl().curl_easy_pause(easy_, CURLPAUSE_CONT);
+    for (Clock::time_point deadline = Clock::now() + timeout_; !ready() && !is_done_;) {
+      int count = 0;
+      curl().curl_multi_perform(session_, &count);
+      if (const CURLMsg* const end = curl().curl_multi_info_read(session_, &count)) {
+        is_done_ = true;
+        result_ = end->data.result;
+      }
+      if (ready() || is_done_) break;
+      if (std::exchange(has_moved_, false)) deadline = Clock::now() + timeout_;
+      if (Clock::now() > deadline) throw Unavailable("{} was silent for {} ms", host, timeout_.count());
+      curl().curl_multi_poll(session_, nullptr, 0, 100, nullptr);
+    }
+    if (!ready() && result_ != CURLE_OK) fail();
+  }
+
+  template <typename Value>
+  Value info(CURLINFO name) const {
+    Value value{};
+    (curl().curl_easy_getinfo)(easy_, name, &value);
+    return value;
+  }
+
+  const std::string host;
+  std::string_view outgoing;
+  bool has_sent_all = false;
+  std::string incoming;
+  size_t taken = 0;  // Of `incoming`.
+
+ private:
+  template <typename Value>
+  void set(CURLoption option, Value value) {
+    (curl().curl_easy_setopt)(easy_, option, value);
+  }
+
+  static size_t receive(char* bytes, size_t, size_t size, void* self) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    transfer.incoming.append(bytes, size);
+    transfer.has_moved_ = true;
+    return size;
+  }
+
+  static size_t supply(char* into, size_t, size_t capacity, void* self) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    transfer.is_paused_ = transfer.outgoing.empty() && !transfer.has_sent_all;
+    if (transfer.is_paused_) return CURL_READFUNC_PAUSE;
+    const size_t size = transfer.outgoing.copy(into, capacity);
+    transfer.outgoing.remove_prefix(size);
+    transfer.has_moved_ = true;
+    return size;
+  }
+
+  [[noreturn]] void fail() const {
+    const std::string reason = curl().curl_easy_strerror(result_);
+    switch (result_) {
+      case CURLE_PEER_FAILED_VERIFICATION:
+        throw PermanentError("the certificate of {} is not trusted, or is for another name; see {}", host,
+                             "pipes.hdfs.ca.file");
+      case CURLE_SSL_CACERT_BADFILE:
+      case CURLE_URL_MALFORMAT: throw PermanentError("cannot call {}: {}", host, reason);
+      case CURLE_COULDNT_CONNECT:
+        throw Unavailable("cannot connect to {}: {}", host,
+                          describe_errno(static_cast<int>(info<long>(CURLINFO_OS_ERRNO))));
+      default: throw Unavailable("{}: {}", host, reason);
+    }
+  }
+
+  const std::chrono::milliseconds timeout_;
+  CURLM* const session_ = curl().borrow_session();
+  CURL* const easy_ = curl().curl_easy_init();
+  CURLcode result_ = CURLE_OK;
+  bool is_done_ = false;
+  bool is_paused_ = false;
+  bool has_moved_ = false;
+};
+
+HttpExchange::HttpExchange(std::string_view method, const std::string& url, const HttpSettings& settings,
+                           bool has_body)
+    : transfer_(std::make_unique<Transfer>(method, url, settings, has_body)) {}
+
+HttpExchange::~HttpExchange() = default;
+
+bool HttpExchange::send(std::string_view bytes) {
+  transfer_->outgoing = bytes;
+  transfer_->run_until([&] { return transfer_->outgoing.empty() || !transfer_->incoming.empty(); });
+  return std::exchange(transfer_->outgoing, {}).empty();
+}
+
+int HttpExchange::status() {
+  transfer_->has_sent_all = true;
+  transfer_->run_until([&] { return !transfer_->incoming.empty(); });
+  return static_cast<int>(transfer_->info<long>(CURLINFO_RESPONSE_CODE));
+}
+
+size_t HttpExchange::read(char* into, size_t capacity) {
+  std::string& incoming = transfer_->incoming;
+  if (transfer_->taken == incoming.size()) {
+    incoming.clear();
+    transfer_->taken = 0;
+    transfer_->run_until([&] { return !incoming.empty(); });
+  }
+  const size_t size = incoming.copy(into, capacity, transfer_->taken);
+  transfer_->taken += size;
+  return size;
+}
+
+std::string HttpExchange::read_up_to(size_t max_bytes) {
+  transfer_->run_until([&] { return transfer_->incoming.size() >= transfer_->taken + max_bytes; });
+  return transfer_->incoming.substr(transfer_->taken, max_bytes);
+}
+
+std::string HttpExchange::redirect_url() {
+  read_up_to(kBufferBytes);
+  const char* const url = transfer_->info<const char*>(CURLINFO_REDIRECT_URL);
+  return url != nullptr ? url : "";
+}
+
+const std::string& HttpExchange::host() const { return transfer_->host; }
+
+std::string url_encode(std::string_view text) {
+  std::string encoded;
+  for (const char byte : text) {
+    const bool is_plain = (byte >= '-' && byte <= '9') || (byte >= 'A' && byte <= 'Z') ||
+                          (byte >= 'a' && byte <= 'z') || byte == '_' || byte == '~';
+    encoded += is_plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
+  }
+  return encoded;
+}
+
+}  // namespace pipes

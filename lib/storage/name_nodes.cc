@@ -1,0 +1,93 @@
+#include "storage/name_nodes.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace pipes {
+namespace {
+
+constexpr std::string_view kRpcAddress = "dfs.namenode.rpc-address";
+constexpr int kRpcPort = 8020;
+constexpr int kHttpPort = 9870;
+constexpr int kHttpsPort = 9871;
+
+std::string with_port(const std::string& address, int port) {
+  return host_part(address) == address ? fmt::format("{}:{}", address, port) : address;
+}
+
+std::string address_in(const Configuration& conf, std::string_view key) {
+  const std::string value(trim(conf.get(key)));
+  const Uri uri = Uri::parse(value);
+  return uri.scheme.empty() ? value : uri.authority;
+}
+
+bool is_same_rpc_address(const std::string& a, const std::string& b) {
+  return to_lower(with_port(a, kRpcPort)) == to_lower(with_port(b, kRpcPort));
+}
+
+// The endings, such as ".service.nn1", that the keys of each of a cluster's name nodes have.
+std::vector<std::string> key_suffixes(const Uri& uri, const std::string& http_key,
+                                      const Configuration& conf) {
+  std::vector<std::string> suffixes;
+  const std::string ids = conf.get("dfs.ha.namenodes." + uri.authority);
+  for (const std::string_view id : split(ids, ",")) {
+    if (!trim(id).empty()) suffixes.push_back(fmt::format(".{}.{}", uri.authority, trim(id)));
+  }
+  if (!suffixes.empty()) return suffixes;
+  if (conf.has(http_key + "." + uri.authority)) return {"." + uri.authority};
+  if (uri.scheme != "hdfs") return {};
+
+  for (const auto& [key, value] : conf.entries()) {
+    if (key.starts_with(kRpcAddress) && is_same_rpc_address(address_in(conf, key), uri.authority))
+      return {key.substr(kRpcAddress.size())};
+  }
+  const Uri home = Uri::parse(trim(conf.get("fs.defaultFS")));
+  const bool keys_are_its_own =
+      home.scheme == "hdfs" ? is_same_rpc_address(home.authority, uri.authority) : !conf.has(kRpcAddress);
+  if (keys_are_its_own) suffixes.emplace_back();
+  return suffixes;
+}
+
+}  // namespace
+
+std::string host_part(const std::string& address) {
+  const size_t colon = address.rfind(':');
+  return colon == std::string::npos || address.ends_with(']') ? address : address.substr(0, colon);
+}
+
+NameNodes find_name_nodes(const Uri& uri, const Configuration& conf) {
+  NameNodes nodes;
+  nodes.uses_tls = uri.scheme == "swebhdfs" ||
+                   (uri.scheme == "hdfs" && to_lower(trim(conf.get("dfs.http.policy"))) == "https_only");
+  const std::string http_key = nodes.uses_tls ? "dfs.namenode.https-address" : "dfs.namenode.http-address";
+  const int port = nodes.uses_tls ? kHttpsPort : kHttpPort;
+  const auto unknown = [&](const std::string& key) {
+    return UsageError(
+        "cannot reach {}: with no JVM, HDFS is reached at its name node's HTTP address, and no {} gives "
+        "that; "
+        "set HADOOP_CONF_DIR, or write webhdfs://HOST:{}/PATH (-fs file:/// keeps bare paths on this "
+        "machine)",
+        printable(uri.text()), printable(key), kHttpPort);
+  };
+  if (uri.authority.find_first_of("@?#") != std::string::npos) {
+    throw UsageError("{}: takes only a host and a port before the path; HADOOP_USER_NAME names the user",
+                     uri.scheme);
+  }
+
+  for (const std::string& suffix : key_suffixes(uri, http_key, conf)) {
+    std::string address = address_in(conf, http_key + suffix);
+    if (address.empty()) throw unknown(http_key + suffix);
+    if (const std::string_view any = "0.0.0.0"; host_part(address) == any) {
+      const std::string rpc = address_in(conf, fmt::format("{}{}", kRpcAddress, suffix));
+      address.replace(0, any.size(), host_part(rpc.empty() ? uri.authority : rpc));
+    }
+    nodes.addresses.push_back(with_port(address, port));
+  }
+  if (nodes.addresses.empty()) {
+    if (uri.scheme == "hdfs" || uri.authority.empty()) throw unknown(http_key + " of that cluster");
+    nodes.addresses.push_back(with_port(uri.authority, port));
+  }
+  return nodes;
+}
+
+}  // namespace pipes
