@@ -32,7 +32,7 @@ Words HadoopCommand::take(const Words& words, const Command& ours) {
 void HadoopCommand::apply(Configuration& settings) {
   if (const char* root = std::getenv(kStandInRootVariable); root && *root)
     settings.set(kStandInRootKey, root);
-  if (line_.verb == Verb::kRunJob) apply_hadoop_flags(line_, settings);
+  if (line_.verb == Verb::kRunJob && runner != "hadoop") apply_hadoop_flags(line_, settings);
 }
 
 Submission HadoopCommand::submission(const Invocation& call, bool resumes) const {

@@ -46,6 +46,11 @@ class HadoopCommand final : public Dialect {
   // UsageError gives 1. Any other is a refusal at submission, which gives 5 in Streaming and 1 in Pipes.
   int report(const std::exception& error) override;
 
+  const HadoopLine& line() const { return line_; }
+
+  // The value of --runner. With "hadoop" the flags are not turned into settings.
+  std::string runner = "local";
+
  private:
   HadoopLine line_;
 };

@@ -180,7 +180,7 @@ class FlagScanner {
                   fmt::format("-{} {} is ignored: Hadoop takes only the first -{}", flag.name,
                               shell_quote(value), flag.name));
     }
-    line_.uses.push_back({flag.name, value});
+    line_.uses.push_back({flag.name, value, flag.count != kNone});
     Words& ours = line_.ours;
     if (flag.name == "D" && (value.find('=') == std::string::npos || value.starts_with('='))) {
       warn(value, fmt::format("-D {} is ignored, as on Hadoop: expected KEY=VALUE", shell_quote(value)));

@@ -17,6 +17,7 @@ struct HadoopLine {
   struct Use {
     std::string_view flag;  // Without dashes.
     std::string value;
+    bool has_value = true;
   };
 
   bool is_pipes = false;

@@ -1,6 +1,7 @@
 #include "cli/submit.h"
 
 #include "base/text.h"
+#include "cli/hand_over.h"
 #include "cli/typed_bytes_verbs.h"
 #include "job/job.h"
 #include "job/local_runner.h"
@@ -43,6 +44,7 @@ void leave_to_background(JobRequest& request) {
 }  // namespace
 
 int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOptions& options) {
+  if (hadoop.runner == "hadoop") return hand_over_to_hadoop(hadoop.line(), call, options.is_dry_run);
   Submission submission = hadoop.submission(call, !options.resumed_folder.empty());
   if (submission.verb != Verb::kRunJob) return run_typed_bytes_verb(submission);
   JobRequest request = request_for(submission, options);
