@@ -2,6 +2,9 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
+
+#include "os/memory.h"
 #include "wire/base64.h"
 #include "wire/digest.h"
 #include "wire/message.h"
@@ -9,9 +12,8 @@
 namespace pipes {
 namespace {
 
-// Beyond this the oldest silent caller is dropped. The program answers at once, so it is never the oldest for
-// long.
-constexpr size_t kMaxCallers = 32;
+// The program answers at once, but on a busy machine a flood of strangers could push it out before it runs.
+constexpr std::chrono::milliseconds kTimeToAnswer{500};
 
 }  // namespace
 
@@ -22,6 +24,17 @@ Handshake::Handshake(std::string secret_path)
 
 std::vector<std::pair<std::string, std::string>> Handshake::variables() const {
   return {{kPortVariable, std::to_string(listener_.port())}, {kSecretFileVariable, secret_path_}};
+}
+
+// Drops the oldest silent caller if there are too many, but not before it has had time to answer.
+bool Handshake::make_room() {
+  if (callers_.size() < std::clamp<uint64_t>(descriptor_limit() / 8, 16, 1024)) return true;
+  if (std::chrono::steady_clock::now() - callers_.front().challenged_at < kTimeToAnswer) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));  // The listener stays readable.
+    return false;
+  }
+  callers_.erase(callers_.begin());
+  return true;
 }
 
 void Handshake::challenge_caller() {
@@ -35,7 +48,6 @@ void Handshake::challenge_caller() {
   append_message(caller.right_answer,
                  {.code = Code::kAuthenticationResp, .bytes = {authentication_digest(secret_, digest)}});
   send(caller.socket.get(), caller.request.data(), caller.request.size(), MSG_NOSIGNAL);
-  if (callers_.size() == kMaxCallers) callers_.erase(callers_.begin());
   callers_.push_back(std::move(caller));
 }
 
@@ -66,7 +78,7 @@ std::optional<Handshake::Caller> Handshake::admit(std::span<const pollfd> polled
       return std::move(std::exchange(callers_, {})[i]);
   }
   std::erase_if(callers_, [](const Caller& caller) { return !caller.socket; });
-  if (polled[0].revents != 0) challenge_caller();
+  if (polled[0].revents != 0 && make_room()) challenge_caller();
   return std::nullopt;
 }
 

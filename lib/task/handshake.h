@@ -18,6 +18,7 @@ class Handshake {
     std::string request;
     std::string right_answer;
     std::string answer;
+    std::chrono::steady_clock::time_point challenged_at = std::chrono::steady_clock::now();
   };
 
   // Listens, and writes a new secret in the attempt's folder, or at a path.
@@ -38,6 +39,7 @@ class Handshake {
   const std::pair<std::string, std::string>& last_refused() const { return last_refused_; }
 
  private:
+  bool make_room();
   void challenge_caller();
   bool has_answered(Caller& caller);
   [[noreturn]] void fail(Child& child) const;
