@@ -215,6 +215,7 @@ std::optional<Note> receive(int socket) {
 
 void run(int socket) {
   socket = detach(socket);
+  send(socket, Kind::kReady);
   std::set<std::string> scratch;
   while (const std::optional<Note> note = receive(socket)) {
     if (note->kind == Kind::kRemove) scratch.insert(note->words[0]);

@@ -11,6 +11,7 @@
 namespace pipes::keeper {
 
 enum class Kind : uint32_t {
+  kReady,      // From the keeper, once it is out of reach of signals to the tool's group.
   kNewWarden,  // To the keeper, with the warden's socket.
   kRemove,     // To the keeper: a path to remove at the end.
   kKeep,       // To the keeper: a path not to remove after all.

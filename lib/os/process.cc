@@ -77,6 +77,7 @@ std::string Keeper::make_scratch_folder(const std::string& prefix) {
   {
     // The keeper hears of it first, so that there is no instant at which a kill would leave it behind.
     const std::lock_guard lock(mutex_);
+    is_ready_ = is_ready_ || keeper::receive(socket_.get());
     if (!keeper::send(socket_.get(), Kind::kRemove, {path})) throw keeper_lost();
   }
   if (mkdir(path.c_str(), 0700) == 0) return path;

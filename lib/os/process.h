@@ -70,6 +70,7 @@ class Keeper {
   pid_t pid_;
   Fd socket_;
   std::mutex mutex_;
+  bool is_ready_ = false;
   std::vector<Fd> idle_wardens_;
 };
 
