@@ -57,11 +57,19 @@ void check_interpreter(Case& at, std::string_view first_line) {
                   similar ? fmt::format("; there is {}", find_in_path(*similar).value_or(*similar)) : ""));
 }
 
+// The file to mend, of which the task may have run a copy under another name.
+std::string users_file(const Case& at) {
+  for (const SideFile& link : at.workplace.links) {
+    if (link.path == at.program.file && !link.origin.empty()) return link.origin;
+  }
+  return at.program.file.starts_with(at.workplace.scratch_folder) ? at.program.words[0] : at.program.file;
+}
+
 void check_script(Case& at) {
   const std::string& name = at.program.words[0];
   const std::string start = start_of(at.program.file);
   const std::string_view first_line = split(start, "\n")[0];
-  const std::string quoted = shell_quote(base_name(name));
+  const std::string quoted = shell_quote(users_file(at));
   if (start.empty() || start.starts_with("\177ELF")) return;
 
   if (start.starts_with("\xef\xbb\xbf#!")) {
@@ -165,6 +173,10 @@ void diagnose(const Program& program, const Workplace& workplace, Failure& failu
   if (at.said("error while loading shared libraries")) {
     at.explain_for_good(
         "the loader could not start it; install or ship the library, or link the program statically");
+  }
+  if (failure.exit && failure.exit->signal == 0 && failure.exit->code > 128) {
+    if (const char* const name = sigabbrev_np(failure.exit->code - 128))
+      at.explain(fmt::format("a shell exits with that code when its command is killed by SIG{}", name));
   }
   if (failure.exit && failure.exit->code == 128 + SIGKILL) {
     at.explain(

@@ -31,18 +31,15 @@ Batch Feed::read() {
 }
 
 std::string Feed::last_records() const {
-  const Schema shown = {type_when_cut(schema().key), type_when_cut(schema().value)};
   std::vector<std::string> quoted;
-  for (const auto& [key, value] : last_) quoted.push_back(quote_record(shown, {key, value}));
+  for (const auto& [key, value] : last_) {
+    std::string text;
+    if (shows_keys_) append_text(text, type_when_cut(schema().key), key);
+    if (shows_keys_) text += '\t';
+    append_text(text, type_when_cut(schema().value), value);
+    quoted.push_back('"' + excerpt(text, kShownBytes) + '"');
+  }
   return join(quoted, ", ");
-}
-
-std::string quote_record(Schema schema, const Record& record) {
-  std::string text;
-  append_text(text, schema.key, record.key);
-  text += '\t';
-  append_text(text, schema.value, record.value);
-  return '"' + excerpt(text, kShownBytes) + '"';
 }
 
 }  // namespace pipes

@@ -11,7 +11,8 @@ namespace pipes {
 // A program's input, which remembers how far it got, for the status line and for reports of failure.
 class Feed final : public RecordSource {
  public:
-  explicit Feed(RecordSource& source) : source_(source) {}
+  // Reports leave the keys out if the program never sees them.
+  explicit Feed(RecordSource& source, bool shows_keys = true) : source_(source), shows_keys_(shows_keys) {}
 
   Schema schema() const override { return source_.schema(); }
   Batch read() override;
@@ -27,12 +28,10 @@ class Feed final : public RecordSource {
 
  private:
   RecordSource& source_;
+  const bool shows_keys_;
   std::optional<Batch> first_;
   std::atomic<uint64_t> count_ = 0;
   std::vector<std::pair<std::string, std::string>> last_;
 };
-
-// "key\tvalue" as a message shows it, cut short if it is long.
-std::string quote_record(Schema schema, const Record& record);
 
 }  // namespace pipes

@@ -31,9 +31,17 @@ void copy_tree(Storage& storage, const FileStatus& from, const std::string& to, 
     copy_tree(storage, entry, to + "/" + base_name(entry.uri), depth + 1);
 }
 
-// Returns where the entry is ready: at `target`, unless it can stay where it lies.
-std::string localize(const CacheEntry& entry, const std::string& uri, const std::string& target,
-                     const Configuration& conf) {
+bool can_execute(const std::string& path) { return access(path.c_str(), X_OK) == 0; }
+
+bool is_script(const std::string& path) {
+  std::string start(4, '\0');
+  return access(path.c_str(), R_OK) == 0 && File::open(path).read_at(0, start.data(), start.size()) > 0 &&
+         start != "\177ELF";
+}
+
+// The entry is made ready at `target`, unless it can stay where it lies.
+SideFile localize(const CacheEntry& entry, const std::string& uri, const std::string& target,
+                  const Configuration& conf) {
   const std::shared_ptr<Storage> storage = storage_for(uri, conf);
   const std::optional<FileStatus> status = storage->status(uri);
   if (!status) throw Error("it does not exist");
@@ -44,7 +52,8 @@ std::string localize(const CacheEntry& entry, const std::string& uri, const std:
                      printable(uri)));
   }
   const std::optional<std::string> local = storage->local_path(uri);
-  if (local && !unpacks && !status->is_folder && access(local->c_str(), X_OK) == 0) return *local;
+  const bool can_stay = local && !unpacks && !status->is_folder && can_execute(*local);
+  if (can_stay && !is_script(*local)) return {entry.name, *local, *local};
 
   make_folders(parent_path(target));
   remove_tree(target);
@@ -58,7 +67,8 @@ std::string localize(const CacheEntry& entry, const std::string& uri, const std:
     unpack_archive(download, target);
     remove_tree(download);
   }
-  return target;
+  const bool forbids_programs = can_stay && !can_execute(target);  // A noexec mount.
+  return {entry.name, forbids_programs ? *local : target, unpacks ? "" : local.value_or("")};
 }
 
 }  // namespace
@@ -71,7 +81,7 @@ std::vector<SideFile> localize_side_files(const Configuration& conf, const std::
     try {
       const auto [earlier, is_new] = sources.try_emplace(entry.name, uri, entry.is_archive);
       if (is_new) {
-        files.push_back({entry.name, localize(entry, uri, absolute_path(folder) + "/" + entry.name, conf)});
+        files.push_back(localize(entry, uri, absolute_path(folder) + "/" + entry.name, conf));
       } else if (earlier->second != std::pair(uri, entry.is_archive)) {
         throw Error("{} is already shipped as {}; give one of them another #name",
                     printable(earlier->second.first), printable(entry.name));

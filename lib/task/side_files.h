@@ -9,14 +9,16 @@
 namespace pipes {
 
 struct SideFile {
-  std::string name;  // In an attempt's folder: the #name, or else the base name.
-  std::string path;  // What that name links to.
+  std::string name;         // In an attempt's folder: the #name, or else the base name.
+  std::string path;         // What that name links to.
+  std::string origin = {};  // The user's own file, if this is one from this machine.
 };
 
 // Makes the entries of mapreduce.job.cache.files and mapreduce.job.cache.archives (comma lists of URIs, each
 // with an optional #name) ready in `folder`, which is made when first needed. Archives are unpacked there. A
-// file that may be executed is linked where it lies; any other is copied and given the bit, so that the
-// user's files are left alone. Throws UsageError for a missing entry, a bad name, or two files of one name.
+// binary that may be executed is linked where it lies. Any other file is copied and given the bit, so that
+// the user's files are left alone, and a script does not find the unshipped modules that lie beside it.
+// Throws UsageError for a missing entry, a bad name, or two files of one name.
 std::vector<SideFile> localize_side_files(const Configuration& conf, const std::string& folder);
 
 }  // namespace pipes

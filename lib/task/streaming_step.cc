@@ -41,7 +41,7 @@ class Conversation {
   Conversation(const StreamingStep& step, Attempt& attempt, RecordSource& input)
       : step_(step),
         attempt_(attempt),
-        feed_(input),
+        feed_(input, step.framing.sends_keys()),
         is_ignored_(step.role == Role::kReducer && feed_.is_empty()),
         reporter_(attempt, is_ignored_),
         child_(attempt, setup(), feed_) {

@@ -46,8 +46,8 @@ struct Shipping {
 bool may_execute(const std::string& path) { return access(path.c_str(), X_OK) == 0; }
 
 TEST_CASE_FIXTURE(Shipping,
-                  "a program is linked where it lies, and any other file is copied and made executable") {
-  chmod(folder.write("program", "1").c_str(), 0755);
+                  "a binary is linked where it lies, and any other file is copied and made executable") {
+  chmod(folder.write("program", "\177ELF").c_str(), 0755);
   folder.write("script", "2");
   folder.write("tree/sub/leaf", "3");
   const std::vector<SideFile> files = ship("files", "program,script#alias,tree/,program");
