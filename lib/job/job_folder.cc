@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "job/manifest.h"
 
 namespace pipes {
 
@@ -88,6 +89,8 @@ std::string JobFolder::done_link(Phase phase, int task) const {
 
 // A link is made whole or not at all, and only once, even on a file system that machines share.
 bool JobFolder::commit(const AttemptId& attempt, const Counters& counters) const {
+  write_file(make_folder_for(attempt) + "/output.checksum", fingerprint_of(output_in(folder_for(attempt))),
+             0600);
   write_file(make_folder_for(attempt) + "/counters.json", counters.to_json().dump(), 0600);
   const std::string link = done_link(attempt.phase, attempt.task);
   make_folders(parent_path(link), 0700);
@@ -101,6 +104,17 @@ std::optional<FinishedAttempt> JobFolder::finished(Phase phase, int task) const 
   if (!path_exists(link)) return std::nullopt;
   const std::string path = link + "/counters.json";
   return FinishedAttempt{link + "/.", Counters::from_json(parse_json_object(read_file(path), path))};
+}
+
+void JobFolder::check_outputs() const {
+  if (!has_finished_tasks()) return;
+  for (const std::string& name : list_folder(path_ + "/done")) {
+    const std::string link = fmt::format("{}/done/{}", path_, name);
+    if (is_regular_file(link)) continue;
+    if (is_folder(link) && read_file(link + "/output.checksum") == fingerprint_of(output_in(link))) continue;
+    throw Error("{} is damaged: a checksum is wrong. To run that task again: rm {}", output_in(link),
+                shell_quote(link));
+  }
 }
 
 int64_t now_ms() {

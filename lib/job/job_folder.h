@@ -63,6 +63,9 @@ class JobFolder {
   // Forgets, at one instant, that any task was done.
   void uncommit_all() const;
 
+  // Throws Error if the output files of a finished task are not as it left them.
+  void check_outputs() const;
+
   // Where a reduce that failed for good keeps its input.
   std::string saved_input(int partition) const {
     return fmt::format("{}/reduce-{:05}.input", path_, partition);

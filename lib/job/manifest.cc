@@ -28,8 +28,6 @@ uint64_t checksum_of_path(const std::string& path, int depth = 0) {
   return sum;
 }
 
-std::string fingerprint_of(const std::string& path) { return fmt::format("{:016x}", checksum_of_path(path)); }
-
 Json pairs_to_json(const auto& pairs) {
   Json rows = Json::array();
   for (const auto& [key, value] : pairs)
@@ -45,6 +43,8 @@ void check_same(std::string_view what, const std::string& was, const std::string
 }
 
 }  // namespace
+
+std::string fingerprint_of(const std::string& path) { return fmt::format("{:016x}", checksum_of_path(path)); }
 
 Fingerprints fingerprints_of(const Job& job) {
   Fingerprints prints;

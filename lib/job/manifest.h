@@ -13,6 +13,9 @@ namespace pipes {
 // Checksums of the programs and shipped files, by the names that tasks know them by.
 using Fingerprints = std::map<std::string, std::string>;
 
+// The checksum of a file, or of all that a folder holds.
+std::string fingerprint_of(const std::string& path);
+
 Fingerprints fingerprints_of(const Job& job);
 
 struct Manifest {

@@ -72,6 +72,7 @@ SubmittedJob::SubmittedJob(const JobRequest& request, Keeper& keeper)
   for (const Split& split : splits_) add_input_paths(split, job_.conf(), needed);
   output_.emplace(job_, request.output, request.overwrite, needed);
   request.resumes ? check_unchanged() : write_folder();
+  folder_.check_outputs();
   warn_of_unshipped_files(job_);
 }
 
