@@ -1,9 +1,26 @@
+#include <algorithm>
+#include <filesystem>
+
 #include "conf/keys.h"
 #include "job/gather.h"
 #include "job/job.h"
 #include "job/stages.h"
 
 namespace pipes {
+namespace {
+
+// Such an output is written beside the input and renamed, so that a full disk or a kill loses nothing.
+bool replaces_input(const SortStageOptions& options) {
+  const auto is_output = [&](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(path == "-" ? "/dev/stdin" : path, options.output_path, ignored);
+  };
+  return options.output_path != "-" && is_regular_file(options.output_path) &&
+         (options.paths.empty() ? is_output("-")
+                                : std::any_of(options.paths.begin(), options.paths.end(), is_output));
+}
+
+}  // namespace
 
 void run_sort_stage(Configuration conf, const SortStageOptions& options) {
   check_keys(conf);
@@ -22,9 +39,16 @@ void run_sort_stage(Configuration conf, const SortStageOptions& options) {
                                           ShuffleLimits(0, 1, false, ""));
     }
   };
-  if (options.output_path != "-") sort();  // The output may be one of the inputs.
+  std::optional<Keeper> keeper;
+  const bool is_in_place = replaces_input(options);
+  const std::string destination = is_in_place ? std::filesystem::canonical(options.output_path).string() : "";
+  const std::string path =
+      is_in_place
+          ? keeper.emplace().make_scratch_folder(parent_path(destination) + "/.pipes-sort-") + "/sorted"
+          : options.output_path;
+  if (path != "-") sort();  // Bad input must not cost the user an earlier run.
 
-  File out = File::create(options.output_path);
+  File out = File::create(path);
   if (options.writes_text) {
     sort();
     const std::unique_ptr<RecordSink> writer = make_text_writer(out, shuffle->schema(), conf);
@@ -45,6 +69,9 @@ void run_sort_stage(Configuration conf, const SortStageOptions& options) {
     });
   }
   out.finish();
+  if (!is_in_place) return;
+  std::filesystem::permissions(path, std::filesystem::status(destination).permissions());
+  rename_path(path, destination);
 }
 
 }  // namespace pipes

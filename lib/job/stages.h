@@ -46,7 +46,6 @@ void run_split_stage(const Configuration& conf, const std::vector<std::string>& 
 // These fork, so call them before any thread is made.
 void run_map_stage(Configuration conf, const MapStageOptions& options);
 void run_reduce_stage(Configuration conf, const ReduceStageOptions& options);
-
 void run_sort_stage(Configuration conf, const SortStageOptions& options);
 
 }  // namespace pipes
