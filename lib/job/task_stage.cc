@@ -59,7 +59,11 @@ void TaskStage::run(const std::vector<Task>& tasks, const std::function<void(con
       return *part;
     };
     if (const auto failure = try_attempt(attempt, [&] { work({index, attempt, turn, open_part}); })) {
-      throw Error("{}", describe_failure(attempt.id, tasks[index].input, *failure, 24));
+      const std::string_view flag = phase_ == Phase::kMap ? "--task" : "--partition";
+      throw Error("{}{}", describe_failure(attempt.id, tasks[index].input, *failure, 24),
+                  tasks.size() == 1
+                      ? ""
+                      : fmt::format("\n  repeat it alone: add {} {} to this command", flag, attempt.id.task));
     }
     turn.finish();
     if (!output_ && is_folder(folder) && !list_folder(folder).empty()) {
