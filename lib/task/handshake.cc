@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "os/memory.h"
 #include "wire/base64.h"
@@ -95,8 +96,10 @@ Fd Handshake::complete(Child& child) {
 }
 
 void Handshake::fail(Child& child) const {
+  const int code = child.wait_for_end().code;
+  if (code > 128 && code < 128 + NSIG) child.fail("the program died before it had authenticated");
   if (!anyone_called_) {
-    const bool ended_well = child.wait_for_end().code <= 1;
+    const bool ended_well = code <= 1;
     std::vector<std::string> causes;
     if (ended_well) {
       causes.emplace_back(
