@@ -36,6 +36,21 @@ bool holds_output(const std::string& folder) {
                      [](const std::string& name) { return name == kSuccess || is_part(name); });
 }
 
+// What the job runs and ships, and the folders that it works in.
+std::vector<std::string> own_files_of(Job& job) {
+  const Workplace& workplace = job.workplace();
+  std::vector<std::string> paths = workplace.shipped_files;
+  paths.insert(paths.end(), {workplace.home_folder, workplace.scratch_folder});
+  for (const Program& program : job.programs()) {
+    paths.push_back(program.file);
+    for (const std::string& word : program.unshipped) paths.push_back(workplace.home_folder + "/" + word);
+    for (const std::string& word : program.words) {
+      if (word.starts_with('/') && is_regular_file(word)) paths.push_back(word);
+    }
+  }
+  return paths;
+}
+
 void link_or_copy(const std::string& from, const std::string& to) {
   unlink(to.c_str());
   if (link(from.c_str(), to.c_str()) == 0) return;
@@ -97,8 +112,7 @@ OutputFolder::OutputFolder(Job& job, const std::string& destination, bool overwr
   std::string prefix = fmt::format("{}/.{}.pipes-", parent_path(path_), base_name(path_).substr(0, 200));
   if (path_exists(path_) && overwrite) {
     check_replaceable(needed);
-    check_replaceable(job.workplace().shipped_files);
-    check_replaceable({job.workplace().home_folder, job.workplace().scratch_folder});
+    check_replaceable(own_files_of(job));
     replaces_ = true;
   } else if (is_folder(path_) && may_exist_) {
     prefix = path_ + "/_temporary-";
