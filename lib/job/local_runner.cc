@@ -1,5 +1,7 @@
 #include "job/local_runner.h"
 
+#include <set>
+
 #include "base/log.h"
 #include "job/part_writer.h"
 #include "job/segments.h"
@@ -45,7 +47,7 @@ class LocalRun {
       });
     } catch (const Error&) {
       if (!fatal_) throw;
-      if (phase == Phase::kReduce) save_input(fatal_->id.task);
+      for (const int partition : failing_reduces_) save_input(partition);
       throw TaskFailed(*fatal_);
     }
   }
@@ -96,6 +98,7 @@ class LocalRun {
       if (task.phase == Phase::kReduce)
         point_out_stray_lines(job_, *job_.shuffle().open(task.number), failed.failure);
       const std::lock_guard lock(mutex_);
+      if (!fatal_ && task.phase == Phase::kReduce) failing_reduces_.insert(task.number);
       if (fatal_ || report_.attempt_failed(failed)) return;
       fatal_ = failed;
       job_.workplace().stop.raise();
@@ -144,6 +147,7 @@ class LocalRun {
   std::vector<std::string> outputs_;  // Of each map and then each reduce.
   std::mutex mutex_;
   std::optional<FailedAttempt> fatal_;
+  std::set<int> failing_reduces_;  // The log may offer to repeat any of them.
 };
 
 }  // namespace
