@@ -20,7 +20,7 @@ struct RawBytes {
     if (bytes.size() < kHeaderBytes) return std::nullopt;
     const size_t length = get_big_endian<uint32_t>(bytes.data());
     if (length > kMaxRecordBytes) {
-      throw PermanentError("expected a length from 0 to the limit of {}, got {}", kMaxRecordBytes,
+      throw PermanentError("expected a length from 0 to the limit of {} MiB, got {}", kMaxRecordBytes >> 20,
                            static_cast<int32_t>(length));
     }
     if (bytes.size() - kHeaderBytes < length) return std::nullopt;
