@@ -8,7 +8,7 @@ pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
 find_library(BZIP2 bz2 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cc)
-list(FILTER sources EXCLUDE REGEX "/client/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(client|hdfs)/[^/]*$")
 add_library(pipes STATIC ${sources})
 target_include_directories(pipes PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(pipes PRIVATE ${PIPES_WARNINGS})
@@ -17,3 +17,8 @@ target_link_libraries(pipes
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE CLI11::CLI11 PkgConfig::LINKED ${BZIP2} ${CMAKE_DL_LIBS})
 target_link_options(pipes INTERFACE -Wl,--as-needed)
+
+# libhdfs.so takes these objects from the same archive.
+list(FILTER sources INCLUDE REGEX "/(wire|base|conf|storage)/[^/]*$|/os/(file|shared_library).cc$")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-fPIC;-fno-semantic-interposition")
+add_subdirectory(hdfs)

@@ -7,6 +7,7 @@ foreach(source ${sources})
   target_compile_options(example-${name} PRIVATE ${PIPES_WARNINGS})
   add_dependencies(examples example-${name})
 endforeach()
+target_link_libraries(example-wordcount-hdfs PRIVATE hdfs)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py dictionary.txt)
 foreach(script ${scripts})

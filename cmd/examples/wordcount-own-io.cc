@@ -8,6 +8,7 @@
 
 #include "hadoop/SerialUtils.hh"
 #include "hadoop/TemplateFactory.hh"
+#include "split.h"
 #include "sum.h"
 #include "words.h"
 
@@ -16,46 +17,30 @@ static std::string local_path(const std::string& uri) {
   return uri.substr(5);
 }
 
-// A split's numbers are 8 bytes each, not the vints that deserializeLong reads.
-static int64_t read_long(HadoopUtils::InStream& in) {
-  unsigned char bytes[8];
-  in.read(bytes, sizeof bytes);
-  uint64_t number = 0;
-  for (const unsigned char byte : bytes) number = number << 8 | byte;
-  return static_cast<int64_t>(number);
-}
-
 // Gives the lines that start inside the split, so that each line of the file goes to exactly one map.
 class LineReader : public HadoopPipes::RecordReader {
  public:
-  explicit LineReader(HadoopPipes::MapContext& context) {
-    HadoopUtils::StringInStream split(context.getInputSplit());
-    HadoopUtils::deserializeString(uri_, split);
-    start_ = read_long(split);
-    length_ = read_long(split);
-
-    file_.open(local_path(uri_), std::ios::binary);
-    HADOOP_ASSERT(file_, "cannot open " + uri_);
-    if (std::string previous; start_ > 0 && std::getline(file_.seekg(start_ - 1), previous))
+  explicit LineReader(HadoopPipes::MapContext& context) : split_(context) {
+    file_.open(local_path(split_.uri), std::ios::binary);
+    HADOOP_ASSERT(file_, "cannot open " + split_.uri);
+    if (std::string previous; split_.start > 0 && std::getline(file_.seekg(split_.start - 1), previous))
       done_ = static_cast<int64_t>(previous.size());
   }
 
   bool next(std::string& offset, std::string& line) override {
-    if (done_ >= length_) return false;
-    HADOOP_ASSERT(std::getline(file_, line), "cannot read all of " + uri_);
-    offset = std::to_string(start_ + done_);
+    if (done_ >= split_.length) return false;
+    HADOOP_ASSERT(std::getline(file_, line), "cannot read all of " + split_.uri);
+    offset = std::to_string(split_.start + done_);
     done_ += static_cast<int64_t>(line.size()) + 1;
     if (!line.empty() && line.back() == '\r') line.pop_back();
     return true;
   }
 
-  float getProgress() override { return done_ < length_ ? static_cast<float>(done_) / length_ : 1; }
+  float getProgress() override { return split_.progress(done_); }
 
  private:
-  std::string uri_;
+  Split split_;
   std::ifstream file_;
-  int64_t start_ = 0;
-  int64_t length_ = 0;
   int64_t done_ = 0;
 };
 

@@ -17,9 +17,6 @@
 
 namespace pipes {
 
-// If it is set, its value becomes the setting kStandInRootKey.
-inline constexpr char kStandInRootVariable[] = "PIPES_STAND_IN_ROOT";
-
 struct Submission {
   Verb verb = Verb::kRunJob;
   Configuration settings;

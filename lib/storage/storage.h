@@ -18,6 +18,9 @@ namespace pipes {
 // The folder that plays HDFS, if any. Bare paths and hdfs: URIs then land under it.
 inline constexpr std::string_view kStandInRootKey = "pipes.stand-in.root";
 
+// If it is set, its value becomes the setting kStandInRootKey.
+inline constexpr char kStandInRootVariable[] = "PIPES_STAND_IN_ROOT";
+
 struct FileStatus {
   std::string uri;
   bool is_folder = false;

@@ -144,6 +144,8 @@ std::unique_ptr<HttpExchange> WebHdfsClient::download(const Request& request) co
 }
 
 std::unique_ptr<HttpExchange> WebHdfsClient::upload(const Request& request) const {
+  // A standby name node redirects an upload too, which then fails at the data node. So find the active one.
+  if (nodes_.addresses.size() > 1) call({"GET", "/", "op=GETFILESTATUS"});
   const std::string target = on_active_node(request, [&](const std::string& url) {
     HttpExchange exchange(request.method, url, http_);
     if (is_redirect(exchange.status())) return redirect_of(exchange);

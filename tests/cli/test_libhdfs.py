@@ -1,0 +1,163 @@
+"""The calls of hdfs.h, on local files. tests/interop runs the tests that take `fs` again, on real HDFS."""
+
+import ctypes
+import errno
+import os
+import random
+from concurrent.futures import ThreadPoolExecutor
+from ctypes import POINTER, c_char_p, c_int, c_int64, c_short, c_void_p
+
+import pytest
+
+
+class Info(ctypes.Structure):
+    _fields_ = [
+        *[("kind", c_int), ("name", c_char_p), ("modified", c_int64), ("size", c_int64), ("replication", c_short)],
+        *[("block_size", c_int64), ("owner", c_char_p), ("group", c_char_p), ("mode", c_short), ("accessed", c_int64)],
+    ]
+
+
+class Connection:
+    """`fs.Read(...)` is `hdfsRead(fs, ...)`. Text is a path in `folder`."""
+
+    def __init__(self, build, node, folder):
+        self.library = ctypes.CDLL(str(build / "lib/libhdfs.so"), use_errno=True)
+        self.library.hdfsConnect.restype = self.library.hdfsOpenFile.restype = c_void_p
+        self.library.hdfsGetPathInfo.restype = self.library.hdfsListDirectory.restype = POINTER(Info)
+        self.library.hdfsTell.restype = c_int64
+        self.handle = c_void_p(self.library.hdfsConnect(node, 0))
+        self.folder = folder
+        assert self.handle
+
+    def __getattr__(self, name):
+        def call(*arguments):
+            words = (f"{self.folder}/{word}".encode() if isinstance(word, str) else word for word in arguments)
+            return getattr(self.library, "hdfs" + name)(self.handle, *words)
+
+        return call
+
+    def open(self, path, flags=os.O_RDONLY):
+        return c_void_p(self.OpenFile(path, flags, 0, 0, 0))
+
+    def put(self, path, data, flags=os.O_WRONLY):
+        file = self.open(path, flags)
+        assert (self.Write(file, data, len(data)), self.CloseFile(file)) == (len(data), 0)
+
+    def read(self, file, size):
+        data, buffer = b"", ctypes.create_string_buffer(size)
+        while count := self.Read(file, buffer, size - len(data)):
+            assert count > 0
+            data += buffer.raw[:count]
+        return data
+
+    def get(self, path):
+        file = self.open(path)
+        data = self.read(file, self.Available(file) + 1)
+        assert self.CloseFile(file) == 0
+        return data
+
+
+@pytest.fixture
+def fs(build, tmp_path):
+    return Connection(build, None, tmp_path)
+
+
+def failure(result):
+    assert result == -1 or not (result or isinstance(result, int))
+    return errno.errorcode[ctypes.get_errno()]
+
+
+def test_what_is_written_in_pieces_is_read_back_from_anywhere(fs):
+    chance = random.Random(1)
+    data = chance.randbytes(5_000_000)
+    file = fs.open("new/file", os.O_WRONLY | os.O_CREAT)
+    while piece := data[fs.Tell(file) :][: chance.choice([1, 900, 65536, 400_000])]:
+        assert fs.Write(file, piece, len(piece)) == len(piece)
+    assert (fs.Flush(file), fs.CloseFile(file)) == (0, 0)
+    assert fs.get("new/file") == data
+
+    file = fs.open("new/file")
+    for offset in [0, 10, 5, 70_000, len(data), len(data) - 3, *chance.sample(range(len(data)), 5)]:
+        assert fs.Seek(file, c_int64(offset)) == 0
+        assert fs.read(file, 1000) == data[offset : offset + 1000]
+        assert fs.Tell(file) == min(offset + 1000, len(data))
+
+    def pread(offset):
+        buffer = ctypes.create_string_buffer(200_000)
+        count = fs.Pread(file, c_int64(offset), buffer, len(buffer))
+        return count >= 0 and buffer.raw[:count] == data[offset : offset + len(buffer)]
+
+    position = fs.Tell(file)
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(pread, [0, 7, 3_000_000, len(data) - 5, len(data), len(data) + 5]))
+    assert failure(fs.PreadFully(file, c_int64(len(data) - 1), ctypes.create_string_buffer(2), 2)) == "EIO"
+    assert (fs.Tell(file), fs.CloseFile(file)) == (position, 0)
+
+
+def test_hflush_shows_the_data_and_append_adds_to_it(fs):
+    fs.put("log", b"an earlier, longer file")
+    file = fs.open("log", os.O_WRONLY)
+    assert fs.get("log") == b""
+    assert (fs.Write(file, b"one", 3), fs.HFlush(file), fs.get("log")) == (3, 0, b"one")
+    assert (fs.Write(file, b"two", 3), fs.CloseFile(file)) == (3, 0)
+    fs.put("log", b"three", os.O_WRONLY | os.O_APPEND)
+    assert fs.get("log") == b"onetwothree"
+
+
+def test_folders_are_made_listed_renamed_and_deleted(fs):
+    count = c_int(-1)
+    assert (fs.CreateDirectory("a/b"), fs.CreateDirectory("a/b"), fs.Exists("a/b")) == (0, 0, 0)
+    assert not fs.ListDirectory("a/b", ctypes.byref(count)) and (count.value, ctypes.get_errno()) == (0, 0)
+    fs.put("f", b"12345")
+    assert (fs.Rename("f", "g"), fs.Rename("g", "a")) == (0, 0)
+    entries = fs.ListDirectory("a", ctypes.byref(count))
+    rows = [(chr(entry.kind), entry.name.rsplit(b"/")[-1], entry.size) for entry in entries[: count.value]]
+    assert rows == [("D", b"b", 0), ("F", b"g", 5)]
+    fs.library.hdfsFreeFileInfo(entries, count)
+    info = fs.GetPathInfo("a/g")[0]
+    assert info.owner and info.group and info.mode & 0o700 == 0o600 and info.block_size > 0 and info.modified > 10**9
+    assert failure(fs.Delete("a", 0)) == "ENOTEMPTY"
+    assert (fs.Delete("a", 1), failure(fs.Exists("a/g"))) == (0, "ENOENT")
+
+
+def test_a_failure_sets_errno_and_says_why(fs, capfd):
+    fs.put("f", b"123")
+    fs.put("g", b"4")
+    assert failure(fs.open("none")) == "ENOENT"
+    assert "hdfsOpenFile: " in (said := capfd.readouterr().err) and "/none does not exist" in said
+    assert failure(fs.open("none", os.O_WRONLY | os.O_APPEND)) == "ENOENT"
+    assert failure(fs.open(".")) == "EISDIR"
+    assert failure(fs.open("f", os.O_RDWR)) == "ENOTSUP"
+    assert failure(fs.CreateDirectory("f")) == "EEXIST"
+    assert failure(fs.Rename("f", "g")) == "EEXIST"
+    assert failure(fs.Delete("none", 1)) == failure(fs.GetPathInfo("none")) == "ENOENT"
+    assert not fs.open("f/below", os.O_WRONLY)
+    file = fs.open("f")
+    assert failure(fs.Write(file, b"x", 1)) == failure(fs.Seek(file, c_int64(4))) == "EINVAL"
+    assert failure(fs.Read(file, None, -1)) == failure(fs.Read(None, None, 1)) == "EINVAL"
+    assert (fs.Delete("f", 0), fs.Rename("g", "f")) == (0, 0)
+    assert failure(fs.Pread(file, c_int64(0), ctypes.create_string_buffer(1), 1)) == "ESTALE"
+    assert (fs.CloseFile(file), fs.Disconnect()) == (0, 0)
+
+
+def test_a_write_that_failed_also_fails_the_close(build):
+    fs = Connection(build, None, "/dev")
+    file = fs.open("full", os.O_WRONLY)
+    assert (fs.Write(file, b"x", 1), fs.Flush(file), fs.Write(file, b"x", 1), fs.CloseFile(file)) == (1, -1, -1, -1)
+
+
+def test_the_example_counts_as_the_plain_word_count_does_under_the_stand_in(sh):
+    sh('mkdir root; seq 30000 | rev | cut -c 1-3 | paste - - - > root/in; cp "$EXAMPLES/wordcount-hdfs" root/program')
+    job = "pipes-submit -D fs.local.block.size=50000"
+    sh(f"PIPES_STAND_IN_ROOT=$PWD/root {job} -input /in -output /out -program /program")
+    piped = "-D mapreduce.pipes.isjavarecordreader=true -D mapreduce.pipes.isjavarecordwriter=true"
+    expected = sh(f'{job} {piped} -input root/in -output - -program "$EXAMPLES/wordcount"').out
+    assert (sh.folder / "root/out/part-00000").read_bytes() == expected != b""
+
+
+def test_the_manuals_c_program_builds_against_the_install(sh, build, source):
+    (sh.folder / "cat.c").write_text((source / "man/hdfs.3.md").read_text().split("```c\n")[1].split("```")[0])
+    sh(f'cmake --install "{build}/lib/hdfs" --prefix p; echo hello > in')
+    sh("cc -std=c89 -pedantic -Wall -Werror -Ip/include cat.c -Lp/lib -Wl,-rpath,$PWD/p/lib -lhdfs -o hdfs-cat")
+    assert sh("./hdfs-cat in").out == b"hello\n"
+    assert all(name.startswith(b"hdfs") for name in sh("nm -Dj --defined-only p/lib/libhdfs.so").out.split())
