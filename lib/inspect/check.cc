@@ -244,10 +244,7 @@ class Checker {
   }
 
   Verdict judge_streaming_end() const {
-    const DumpEnd end = recording_.end.value_or(DumpEnd());
-    const bool is_excused = to_lower(trim(facts_.setting("stream.non.zero.exit.is.failure"))) == "false";
-    if (end.failure.empty() && (is_excused || (!end.signal && end.exit_code.value_or(0) == 0)))
-      return std::nullopt;
+    if (conversation_.has_command_succeeded()) return std::nullopt;
     return Finding{"the command failed", how_it_ended(), Channel::kUp};
   }
 

@@ -62,15 +62,20 @@ const Event* Conversation::next() {
   return recording_->end ? &event_ : nullptr;
 }
 
-bool Conversation::read_chunk() {
-  std::optional<DumpChunk> chunk;
+// A function of its own: GCC 12 drops the first value of an optional that a call within `try` assigns to.
+std::optional<DumpChunk> Conversation::read_or_note_fault() {
   try {
-    chunk = recording_->read();
+    return recording_->read();
   } catch (const OutputClosed&) {
     throw;
   } catch (const Error& error) {
     if (!fault_) fault_ = error.what();
+    return std::nullopt;
   }
+}
+
+bool Conversation::read_chunk() {
+  const std::optional<DumpChunk> chunk = read_or_note_fault();
   if (!chunk) return false;
   event_.channel = chunk->channel;
   event_.time_us = chunk->time_us;
@@ -171,6 +176,12 @@ bool Conversation::take(Event::Kind kind, size_t size) {
 void Conversation::note_fault(std::string_view what) {
   if (fault_) return;
   fault_ = fmt::format("{}: {}: {}", recording_->name, describe_place(event_.channel, stream().offset), what);
+}
+
+bool Conversation::has_command_succeeded() const {
+  const std::optional<DumpEnd>& end = recording_->end;
+  const bool is_excused = to_lower(trim(facts_.setting("stream.non.zero.exit.is.failure"))) == "false";
+  return end && end->failure.empty() && (is_excused || (!end->signal && end->exit_code.value_or(0) == 0));
 }
 
 void Conversation::throw_any_fault() const {

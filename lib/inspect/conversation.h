@@ -57,6 +57,9 @@ class Conversation {
   const std::optional<std::string>& fault() const { return fault_; }
   void throw_any_fault() const;
 
+  // For Streaming, once next() has given null.
+  bool has_command_succeeded() const;
+
   const Recording& recording() const { return *recording_; }
 
   // What the messages so far have told.
@@ -81,6 +84,7 @@ class Conversation {
 
   void set_framing(Stream& of, std::string_view pipe) const;
   Stream& stream() { return streams_[static_cast<int>(event_.channel)]; }
+  std::optional<DumpChunk> read_or_note_fault();
   bool read_chunk();
   bool cut_unit();
   bool cut_message();

@@ -100,7 +100,7 @@ Script::Script(std::unique_ptr<Recording> recording, const ScriptOptions& option
   ending = recorded.end;
   if (is_pipes && !reads_own_input) append_message(closing_, {.code = Code::kClose});
   if (is_pipes) return;
-  has_finished = ending && ending->failure.empty() && !ending->signal;
+  has_finished = conversation.has_command_succeeded();
   for (const auto& [key, value] : options.settings) header.settings[key] = value;
 }
 
