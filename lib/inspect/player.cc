@@ -33,6 +33,24 @@ std::string find_command(const std::vector<std::string>& command) {
   return *path;
 }
 
+// sh is often dash, which drops a Pipes program's variables, and Debian's valgrind is a script for it.
+void prefer_bash(Launch& launch, const std::string& bash) {
+  if (access(launch.path.c_str(), R_OK) != 0) return;
+  char start[64];
+  const size_t size = File::open(launch.path).read(start, sizeof start);
+  std::string_view line = split({start, size}, "\n")[0];
+  if (!line.starts_with("#!")) return;
+  line.remove_prefix(2);
+  if (const std::string shell = base_name(take_word(line)); shell != "sh" && shell != "dash") return;
+
+  if (base_name(launch.path) != "valgrind")
+    warn("sh", fmt::format("{} is a script for sh, which a real task must not go through; using bash",
+                           launch.path));
+  launch.arguments[0] = std::exchange(launch.path, bash);
+  if (!trim(line).empty()) launch.arguments.emplace(launch.arguments.begin(), trim(line));
+  launch.arguments.insert(launch.arguments.begin(), bash);
+}
+
 // A dump may be a stranger's, so it must not set such variables as LD_PRELOAD and BASH_ENV.
 Configuration settings_to_export(const DumpHeader& task) {
   Configuration conf;
@@ -85,7 +103,7 @@ std::vector<std::string> Player::environment() const {
   }
   for (auto& [key, value] : handshake_->variables()) environment.set(key, value);
   // gdb starts a program through $SHELL, and dash would drop those variables.
-  if (const std::optional<std::string> bash = find_in_path("bash")) environment.set("SHELL", *bash);
+  if (stage_.bash) environment.set("SHELL", *stage_.bash);
   return environment.list();
 }
 
@@ -108,6 +126,7 @@ void Player::start() {
   } else {
     launch.stdio[1] = launch.stdio[2];
   }
+  if (handshake_ && stage_.bash) prefer_bash(launch, *stage_.bash);
   stderr_ = std::move(errors.read_end);
 
   if (isatty(launch.stdio[0]) == 0) {

@@ -30,6 +30,7 @@ class Stage {
 
   const std::vector<std::string> command;
   const std::string program_path;
+  const std::optional<std::string> bash = find_in_path("bash");
   Keeper keeper;
   const std::string scratch_folder;
 

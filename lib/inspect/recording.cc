@@ -168,12 +168,23 @@ class OrderedRecording final : public Recording {
   std::exception_ptr error_;
 };
 
+// So that `*.down *.up` does not pair the last of one kind with the first of the other.
+std::vector<std::string> with_namesakes_together(std::vector<std::string> paths) {
+  constexpr std::string_view kDown = ".down";
+  for (auto path = paths.begin(); path != paths.end(); ++path) {
+    if (!path->ends_with(kDown)) continue;
+    const auto up = std::find(path, paths.end(), path->substr(0, path->size() - kDown.size()) + ".up");
+    if (up != paths.end()) std::rotate(path + 1, up, up + 1);
+  }
+  return paths;
+}
+
 }  // namespace
 
 void for_each_recording(const std::vector<std::string>& paths, const RecordingOptions& options,
                         const std::function<void(std::unique_ptr<Recording>)>& take) {
   std::unique_ptr<Input> raw;  // It waits to see whether the next file is its other half.
-  for (const std::string& path : paths) {
+  for (const std::string& path : with_namesakes_together(paths)) {
     auto input = std::make_unique<Input>(path, options);
     if (raw && input->is_raw() && input->kind != raw->kind) {
       take(std::make_unique<RawRecording>(std::move(raw), std::move(input)));

@@ -46,7 +46,7 @@ struct RecordingOptions {
 };
 
 // Tells the files' kinds by their first bytes, and gives each task's recording to `take`. A raw downlink and
-// a raw uplink that are next to each other are one task.
+// a raw uplink that are next to each other are one task, as are NAME.down and a later NAME.up.
 void for_each_recording(const std::vector<std::string>& paths, const RecordingOptions& options,
                         const std::function<void(std::unique_ptr<Recording>)>& take);
 

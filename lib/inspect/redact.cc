@@ -52,6 +52,7 @@ class Redactor {
     DumpHeader header = recording.header;
     header.role = conversation_.facts().role.value_or(header.role);
     header.settings = {};
+    mask_.hide_in(header.command);  // Each of the two may repeat a secret that only the other names.
     for (auto& setting :
          mask_.hide_in(ConfPairs(recording.header.settings.begin(), recording.header.settings.end())))
       header.settings.insert(std::move(setting));

@@ -42,6 +42,12 @@ void SecretMask::hide(std::string& text, size_t start, size_t end) {
   text.replace(start, secret.size(), kMask);
 }
 
+void SecretMask::hide_value(std::string& text, size_t start) {
+  const char quote = text[start];
+  if (quote == '"' || quote == '\'') return hide(text, start + 1, text.find(quote, start + 1));
+  hide(text, start, text.find_first_of(" \t\r\n&", start));
+}
+
 std::string SecretMask::hide_setting(std::string_view key, std::string_view value) {
   if (!looks_secret(key)) return hide_in(value);
   std::string text(value);
@@ -59,11 +65,14 @@ std::string SecretMask::hide_in(std::string_view original) {
   for (size_t equals = 0; (equals = text.find('=', equals)) != kNone; ++equals) {
     size_t name = equals;
     while (name > 0 && is_name_character(text[name - 1])) --name;
-    if (!looks_secret(std::string_view(text).substr(name, equals - name))) continue;
-    const char quote = text[equals + 1];
-    const bool is_quoted = quote == '"' || quote == '\'';
-    const size_t start = equals + (is_quoted ? 2 : 1);
-    hide(text, start, is_quoted ? text.find(quote, start) : text.find_first_of(" \t\r\n&", start));
+    if (looks_secret(std::string_view(text).substr(name, equals - name))) hide_value(text, equals + 1);
+  }
+  for (size_t at = 0; (at = text.find(" -", at)) != kNone;) {
+    const size_t name = ++at;
+    while (is_name_character(text[at])) ++at;
+    if (text[at] == ' ' && text[at + 1] != '-' &&
+        looks_secret(std::string_view(text).substr(name, at - name)))
+      hide_value(text, at + 1);
   }
   for (size_t at = 0; (at = text.find("://", at)) != kNone;) {
     at += 3;

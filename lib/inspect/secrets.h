@@ -20,7 +20,8 @@ class SecretMask {
  public:
   using Settings = std::vector<std::pair<std::string, std::string>>;
 
-  // Masks remembered secrets, the value in NAME=VALUE if the name looks secret, and a URL's password.
+  // Masks remembered secrets, the value in NAME=VALUE or --NAME VALUE if the name looks secret, and a URL's
+  // password.
   std::string hide_in(std::string_view text);
 
   // The same for each value, but the whole of one whose key looks secret is masked.
@@ -31,6 +32,7 @@ class SecretMask {
 
  private:
   std::string hide_setting(std::string_view key, std::string_view value);
+  void hide_value(std::string& text, size_t start);  // A word, or what is in quotes.
   void hide(std::string& text, size_t start, size_t end);
 
   std::set<std::string, std::greater<>> known_;  // In this order, a secret comes before its own prefix.

@@ -79,7 +79,9 @@ def test_text_shows_what_splits_and_keys_mean_and_folds_the_settings(sh):
 
 def test_bytes_that_would_drive_a_terminal_are_escaped(sh):
     evil = b'\x1b]0;x\x07\xff\n"'
-    recording = dump(frame("D", map_task([evil], {"k\x1b": "\x1b"})), frame("E", evil), command=["\x1b"], attempt="\x1b")
+    recording = dump(
+        frame("D", map_task([evil], {"k\x1b": "\x1b"})), frame("E", evil), command=["\x1b"], attempt="\x1b"
+    )
     out = sh("pipes-inspect decode --settings -", recording).out
     assert b'value="\\x1b]0;x\\x07\\xff\\n\\""' in out and b"\x1b" not in out
 
@@ -138,7 +140,9 @@ def test_it_follows_a_growing_dump_until_the_task_ends(tmp_path):
 
 def test_a_recording_larger_than_its_memory_is_read(sh, tmp_path):
     (tmp_path / "piece").write_bytes(message(OUTPUT, b"k", b"v" * 1000) * 4000)
-    script = "{ for _ in {1..50}; do cat piece; done; printf 6; } | command time -f %M pipes-inspect decode --type DONE -"
+    script = (
+        "{ for _ in {1..50}; do cat piece; done; printf 6; } | command time -f %M pipes-inspect decode --type DONE -"
+    )
     result = sh(script)
     assert b" 201200000 DONE" in result.out
     assert int(result.err) < 100_000
