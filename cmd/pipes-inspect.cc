@@ -10,6 +10,7 @@
 #include "inspect/decode.h"
 #include "inspect/diff.h"
 #include "inspect/event_json.h"
+#include "inspect/job_history.h"
 #include "inspect/redact.h"
 #include "inspect/replay.h"
 #include "inspect/stats.h"
@@ -306,6 +307,32 @@ struct MinimizeVerb : Playing {
   std::optional<int64_t> max_runs;
 };
 
+struct JobVerb {
+  explicit JobVerb(Tool& tool) {
+    Command& verb =
+        tool.subcommand("job", "Show a job's tasks, counters and failures, while it runs or after",
+                        [&](Invocation&) { return run(); });
+    verb.example("pipes-inspect job /tmp/pipes-job-k3f9");
+    verb.example("pipes-inspect job /tmp/pipes-job-k3f9 --html job.html");
+    verb.positional("DIR", folder, "A job folder");
+    verb.flag("--all", all, "List every attempt and every cause of failure");
+    verb.flag("--json", json, "Print it all as one JSON line");
+    verb.value("--html", "FILE", page_path, "Write it as one web page instead");
+  }
+
+  int run() const {
+    const JobHistory job = JobHistory::read(folder);
+    if (!page_path.empty()) write_file(page_path, job_page(job));
+    if (json || page_path.empty()) print(json ? job_json(job) : job_text(job, all));
+    return 0;
+  }
+
+  std::string folder;
+  std::string page_path;
+  bool all = false;
+  bool json = false;
+};
+
 struct TapVerb {
   explicit TapVerb(Tool& tool) {
     Command& verb = tool.subcommand("tap", "Run a Pipes program for Hadoop, and record what the two say",
@@ -330,7 +357,7 @@ struct TapVerb {
 int main(int argc, char** argv) {
   pipes::Tool tool("pipes-inspect", "Show, check, compare and replay what tasks were sent and said");
   tool.example("pipes-inspect decode task.dump");
-  tool.example("pipes-inspect check task.dump");
+  tool.example("pipes-inspect job /tmp/pipes-job-k3f9");
   tool.example("pipes-inspect minimize task.dump -- ./wordcount");
 
   pipes::DecodeVerb decode(tool);
@@ -343,5 +370,6 @@ int main(int argc, char** argv) {
   pipes::TapVerb tap(tool);
   pipes::ReplayVerb replay(tool);
   pipes::MinimizeVerb minimize(tool);
+  pipes::JobVerb job(tool);
   return tool.run(argc, argv);
 }

@@ -41,6 +41,17 @@ std::string quote_bytes(std::string_view bytes) {
   return is_plain ? text : printable(text);
 }
 
+std::string without_numbers(std::string_view words) {
+  std::string text;
+  for (size_t at = 0; at < words.size();) {
+    const bool is_hex = words.substr(at).starts_with("0x");
+    const size_t end = words.find_first_not_of(is_hex ? "0123456789abcdefx" : "0123456789", at);
+    text += end == at ? words[at] : '0';
+    at = std::max(end, at + 1);
+  }
+  return text;
+}
+
 std::optional<std::string> meaning_of(const Message& message, const Field& field, const TaskFacts& facts) {
   const std::string_view bytes = message.bytes[field.slot];
   if (message.code == Code::kRunMap) {

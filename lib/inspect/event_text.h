@@ -10,6 +10,9 @@ namespace pipes {
 // In double quotes, with backslash escapes for quotes, backslashes, controls and what is not UTF-8.
 std::string quote_bytes(std::string_view bytes);
 
+// With each number as 0, so that messages are alike whatever their counts, line numbers and addresses.
+std::string without_numbers(std::string_view words);
+
 // What a bytes field stands for, if it is not text: a number's digits, or a split as URI:START+LENGTH.
 std::optional<std::string> meaning_of(const Message& message, const Field& field, const TaskFacts& facts);
 

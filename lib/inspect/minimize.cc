@@ -32,18 +32,6 @@ struct Outcome {
   std::string ending() const { return !end ? fault : has_hung() ? end->failure : "it " + describe_end(*end); }
 };
 
-// Counts, line numbers and addresses change as the input shrinks.
-std::string without_numbers(std::string_view words) {
-  std::string text;
-  for (size_t at = 0; at < words.size();) {
-    const bool is_hex = words.substr(at).starts_with("0x");
-    const size_t end = words.find_first_not_of(is_hex ? "0123456789abcdefx" : "0123456789", at);
-    text += end == at ? words[at] : '0';
-    at = std::max(end, at + 1);
-  }
-  return text;
-}
-
 class Minimizer {
  public:
   Minimizer(const ReplayOptions& options, const MinimizeOptions& search)

@@ -1,0 +1,137 @@
+"""pipes-inspect job, as text, as JSON and in a browser."""
+
+import json
+import os
+import shlex
+import shutil
+
+import pytest
+from browser import Browser
+
+EVIL = "<script>window.ran=1</script><img src=x onerror=window.ran=1>\"'&amp;"
+MAPPER = f"""#!/bin/bash
+read -r word
+printf '%s\\n' "reporter:status:saw $word" {shlex.quote(f"reporter:counter:Words,{EVIL},2")} >&2
+echo "$word"
+[[ $word != bad ]] || {{ printf '%s\\e %s\\n' {shlex.quote(EVIL)} "$db_password" >&2; exit 3; }}
+[[ $word != slow ]] || until [[ -e $GO ]]; do sleep 0.02; done
+"""
+SUBMIT = (
+    f"pipes-submit --quiet -D db.password=hunter22 -D mapreduce.job.name={shlex.quote(EVIL)} -D {shlex.quote(EVIL + '=x')} "
+    "-cmdenv GO=$PWD/go -input in -output out -mapper ./map -numReduceTasks 2 --job-dir job --jobs 1 --dump-failed"
+)
+
+
+def prepare(sh, *words):
+    (sh.folder / "map").write_text(MAPPER)
+    (sh.folder / "map").chmod(0o755)
+    (sh.folder / "in").mkdir()
+    for word in words:
+        (sh.folder / "in" / word).write_text(word + "\n")
+
+
+def write_events(sh, events):
+    (sh.folder / "job").mkdir()
+    (sh.folder / "job/settings.json").write_text('{"version": 1, "settings": []}')
+    (sh.folder / "job/events.jsonl").write_text("".join(json.dumps(event) + "\n" for event in events))
+
+
+def large_job(maps):
+    yield {"event": "job-started", "time_ms": 0, "version": 1, "job": "job_1", "name": "n", "maps": maps, "reduces": 0}
+    for task in range(maps):
+        start = {"event": "attempt-started", "time_ms": task * 10, "attempt": f"a{task}", "phase": "map", "task": task}
+        yield start | {"number": 0, "input": f"file-{task}", "input_size": 9}
+        end = {"event": "attempt-finished", "time_ms": task * 10 + (9000 if task == 17 else 75), "attempt": f"a{task}"}
+        yield end | {"status": "", "counters": {"G": {"n": 1}}}
+
+
+def test_a_finished_job_shows_its_tasks_statuses_and_counters(sh):
+    prepare(sh, "one", "three")
+    text = sh(f"{SUBMIT} && pipes-inspect job job").out.decode()
+    assert all(part in text for part in ("succeeded", "maps:    2 of 2 done", "saw three", "Map input records=2"))
+    job = json.loads(sh("pipes-inspect job job --json").out)
+    assert (job["state"], job["name"], job["counters"]["Words"]) == ("succeeded", EVIL, {EVIL: 4})
+    assert job["reduces"] == {"total": 2, "succeeded": 2, "running": 0, "failed": 0}
+    assert [(it["phase"], it["task"]) for it in job["attempts"]] == [
+        ("map", 0),
+        ("map", 1),
+        ("reduce", 0),
+        ("reduce", 1),
+    ]
+
+
+def test_a_failed_job_gives_each_cause_once_and_no_secret(sh):
+    prepare(sh, "good", "bad")
+    text = sh(f"{SUBMIT}; pipes-inspect job job").out.decode()
+    assert text.count("its last words") == 1 and "4 attempts failed so, of map 1" in text
+    assert (
+        "\\x1b <masked>" in text and "repeat it alone: pipes-child --job" in text and "its dump: job/attempts/" in text
+    )
+    assert b"hunter22" not in sh("pipes-inspect job job --json --html page; cat page").out
+    job = json.loads(sh("pipes-inspect job job --json").out)
+    assert (job["state"], job["maps"]["failed"], job["attempts"][-1]["failure"]["exit_code"]) == ("failed", 1, 3)
+
+
+def test_a_job_is_running_until_it_is_killed_and_can_then_be_resumed(sh):
+    prepare(sh, "quick", "slow")
+    show = "pipes-inspect job job --json | jq -r '[.state, .attempts[].state] | join(\" \")'"
+    wait = "until pipes-inspect job job 2>&1 | grep -q 'running.*saw slow'; do sleep 0.05; done"
+    out = sh(
+        f"{SUBMIT} & {wait}; {show}; kill -9 $!; flock job true; {show}; touch go; pipes-submit --resume job; {show}"
+    ).out
+    assert out.decode().splitlines() == [
+        "running succeeded running",
+        "interrupted succeeded interrupted",
+        "succeeded succeeded interrupted succeeded succeeded succeeded",
+    ]
+
+
+def test_a_large_job_is_summed_up_unless_all_is_asked_for(sh):
+    write_events(sh, [*large_job(100), {"event": "from-the-future", "time_ms": 1}])
+    result = sh("""printf '{"event": "attem' >>job/events.jsonl; pipes-inspect job job""")
+    assert result.out.split(b"Slowest tasks\n")[1].splitlines()[1].split()[:2] == [b"map", b"17"]
+    assert result.out.count(b"file-") == 5 and b"n=100" in result.out and b"line 203" in result.err
+    assert sh("pipes-inspect job job --all").out.count(b"file-") == 105
+
+
+@pytest.mark.parametrize(("change", "cause"), [({"version": 2}, b"version 2"), ({"maps": "x"}, b"line 1 of")])
+def test_a_log_that_cannot_be_understood_is_refused(sh, change, cause):
+    write_events(sh, [next(large_job(1)) | change])
+    assert cause in sh("pipes-inspect job job", status=1).err
+    assert b"job folder" in sh("pipes-inspect job .", status=2).err
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not shutil.which("chromium"):
+        (pytest.fail if "PIPES_CI" in os.environ else pytest.skip)("chromium is missing; run: .make/packages browser")
+    browser = Browser(tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()
+
+
+def test_in_a_browser_markup_from_the_job_stays_text_in_light_and_dark(sh, browser):
+    prepare(sh, "good", "bad", "<b>old")
+    sh(f"{SUBMIT}; pipes-inspect job job --html page.html")
+    browser.open(sh.folder / "page.html")
+    assert browser.evaluate("[window.ran, document.scripts.length, document.images.length]") == [None, 1, 0]
+    for part in ("title", "h1", "#failures pre", "#counters"):
+        assert EVIL in browser.evaluate(f"document.querySelector('{part}').textContent")
+    assert "<b>old" in browser.evaluate("attempts.textContent")
+    assert "<script>window.ran" in browser.evaluate("settings.textContent")
+    for scheme, is_light in (("light", True), ("dark", False)):
+        browser.prefer(scheme)
+        red = browser.evaluate(r"+getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]")
+        assert (red > 128) == is_light
+
+
+def test_in_a_browser_5000_tasks_can_be_sorted_filtered_and_zoomed(sh, browser):
+    write_events(sh, large_job(5000))
+    sh("pipes-inspect job job --html page.html")
+    browser.open(sh.folder / "page.html")
+    tasks = "[...attempts.querySelectorAll('tbody tr')].map(row => row.cells[0].textContent)"
+    enter = "{{ const it = {}.querySelector('input'); it.value = '{}'; it.dispatchEvent(new Event('input')); }}"
+    assert browser.evaluate("timeline.querySelectorAll('rect').length") == 5000
+    assert browser.evaluate(f"attempts.querySelectorAll('th')[4].click(); {tasks}[0]") == "map 17"
+    assert browser.evaluate(enter.format("attempts", "FILE-4321") + tasks) == ["map 4321"]
+    assert browser.evaluate(enter.format("timeline", 4) + "timeline.querySelector('svg').clientWidth / innerWidth") > 10
