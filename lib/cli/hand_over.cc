@@ -40,8 +40,9 @@ void check_our_keys(const Configuration& settings) {
   if (settings.has(kStandInRootKey))
     throw UsageError("--runner hadoop needs a real Hadoop, and the stand-in is set up in this shell");
   for (const auto& [key, value] : settings.entries()) {
-    if (key.starts_with("pipes.env.") || is_among(key, {"pipes.map.command", "pipes.combine.command",
-                                                        "pipes.reduce.command", "pipes.output.lazy"}))
+    if (key.starts_with("pipes.env.") ||
+        is_among(key, {"pipes.map.command", "pipes.combine.command", "pipes.reduce.command",
+                       "pipes.output.lazy", "pipes.sample.records"}))
       throw UsageError("{} cannot go with --runner hadoop, which would ignore it; give Hadoop's own flag",
                        key);
     if (is_resource_key(key)) drop(key);

@@ -142,6 +142,7 @@ constexpr KnownKey kKeys[] = {
     {kSupported, "pipes.reduce.command", "the Streaming reducer, as -reducer"},
     {kSupported, "pipes.env.*", "a variable for the commands, as -cmdenv"},
     {kSupported, "pipes.output.lazy", "make no empty parts, as -lazyOutput", "false"},
+    {kSupported, "pipes.sample.records", "records to read of each input file, as --sample", "all"},
     {kSupported, "pipes.jobs", "tasks at once, as --jobs", "one a core"},
     {kSupported, "pipes.memory", "the memory budget, as --memory", "a share of the machine's"},
     {kSupported, "pipes.tmp.dir", "the folder for spills, as --tmp-dir", "TMPDIR"},

@@ -7,6 +7,7 @@
 #include "conf/class_table.h"
 #include "format/file_format.h"
 #include "format/listing.h"
+#include "format/sample.h"
 #include "storage/uri.h"
 
 namespace pipes {
@@ -115,6 +116,12 @@ class FileInputFormat final : public InputFormat {
     return std::make_unique<RangesReader>(split, format_, conf_);
   }
 
+  std::optional<uint64_t> least_piece_bytes(const FileRange& range) const override {
+    if (cut_ == cut_by_lines || !format_->is_splittable({.uri = range.uri, .size = range.file_size}))
+      return std::nullopt;
+    return std::max<int64_t>(conf_.get_int("mapreduce.input.fileinputformat.split.minsize", 1), 1);
+  }
+
  private:
   const std::shared_ptr<const FileFormat> format_;
   Cut* const cut_;
@@ -150,7 +157,7 @@ std::unique_ptr<InputFormat> make_input_format(const Configuration& conf) {
                        excerpt(conf.get(key)));
     }
   }
-  return std::make_unique<FileInputFormat>(chosen_class(conf), conf);
+  return sampled(std::make_unique<FileInputFormat>(chosen_class(conf), conf), conf);
 }
 
 std::string full_input_class_name(std::string_view name) {

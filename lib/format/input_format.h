@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,10 @@ class InputFormat {
   virtual std::vector<Split> plan(const std::vector<std::string>& paths) const = 0;
 
   virtual std::unique_ptr<SplitReader> open(const Split& split) const = 0;
+
+  // The least length of the pieces that a cluster with other blocks might cut `range` into. Nothing if the
+  // file or the format leaves it no choice.
+  virtual std::optional<uint64_t> least_piece_bytes(const FileRange& range) const = 0;
 };
 
 // `conf` must outlive the result. Throws UsageError for an unknown class or a bad setting.
