@@ -98,9 +98,10 @@ std::vector<Split> cut_by_lines(const std::vector<FileStatus>& files, const File
     const auto add = [&](uint64_t end) {
       check_count(splits.size() + 1, kLinesKey);
       if (begin == 1) {
-        warn("NLineInputFormat on an empty first line",
-             fmt::format("the first line of {} is empty, and NLineInputFormat gives such a line to two maps",
-                         display_name(file.uri)));
+        warn_hazard(
+            "NLineInputFormat on an empty first line",
+            fmt::format("the first line of {} is empty, and NLineInputFormat gives such a line to two maps",
+                        display_name(file.uri)));
       }
       const uint64_t start = begin == 0 ? 0 : begin - 1;
       splits.push_back({{range_of(file, start, end - 1 - start)}});

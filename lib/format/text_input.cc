@@ -73,8 +73,8 @@ void warn_unless_text(std::string_view head, std::string_view uri) {
       {"SEQ\x06", "a SequenceFile; -inputformat SequenceFileAsTextInputFormat would read its records"},
   };
   const auto say = [&](std::string_view what) {
-    warn(what, fmt::format("{} is cut into lines byte by byte, as on Hadoop, but it looks like {}",
-                           display_name(uri), what));
+    warn_hazard(what, fmt::format("{} is cut into lines byte by byte, as on Hadoop, but it looks like {}",
+                                  display_name(uri), what));
   };
   if (looks_like_utf16(head)) {
     say("UTF-16, so its lines will hold NUL bytes; convert it with iconv -f UTF-16 -t UTF-8");

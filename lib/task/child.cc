@@ -234,10 +234,11 @@ void Child::take_end() {
   setup_.on_stderr({});
   setup_.update_status();
   if (exit_->leftovers > 0 && exit_->code == 0 && setup_.protocol == Protocol::kStreaming) {
-    warn("leftovers",
-         fmt::format("the {} ended while processes that it had started were running. They were killed, and "
-                     "anything that they had yet to write is lost; make it wait for them",
-                     name_of(setup_.role)));
+    warn_hazard(
+        "leftovers",
+        fmt::format("the {} ended while processes that it had started were running. They were killed, and "
+                    "anything that they had yet to write is lost; make it wait for them",
+                    name_of(setup_.role)));
   }
 }
 
