@@ -9,7 +9,7 @@ namespace {
 
 struct Log {
   std::mutex mutex;
-  std::function<void(const LogRecord&)> writer;
+  LogWriter writer;
   std::set<std::string, std::less<>> topics;
   std::vector<std::string> hazards;
 };
@@ -29,9 +29,9 @@ void warn_once(std::string_view topic, std::string_view message, bool is_hazard)
 
 }  // namespace
 
-void set_log_writer(std::function<void(const LogRecord&)> writer) {
+LogWriter set_log_writer(LogWriter writer) {
   const std::lock_guard lock(the_log().mutex);
-  the_log().writer = std::move(writer);
+  return std::exchange(the_log().writer, std::move(writer));
 }
 
 void log(Level level, std::string_view message, std::string_view logger) {

@@ -21,8 +21,11 @@ struct LogRecord {
   std::string_view message;
 };
 
-// Chooses how records are shown. Calls to `writer` never overlap. Until there is one, nothing is shown.
-void set_log_writer(std::function<void(const LogRecord&)> writer);
+using LogWriter = std::function<void(const LogRecord&)>;
+
+// Chooses how records are shown, and returns the earlier choice. Calls to `writer` never overlap. Until there
+// is one, nothing is shown.
+LogWriter set_log_writer(LogWriter writer);
 
 void log(Level level, std::string_view message, std::string_view logger = "mapreduce.Job");
 

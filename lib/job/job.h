@@ -61,6 +61,11 @@ class Job {
   const Step* combiner() const { return combiner_.get(); }  // Null if there is none.
   const Step& reducer() const { return *reducer_; }
 
+  // For --shake, which replaces steps before any task runs. Null if the job has no such step.
+  std::unique_ptr<Step>& step(Role role) {
+    return role == Role::kMapper ? mapper_ : role == Role::kCombiner ? combiner_ : reducer_;
+  }
+
   // The job's one shuffle, made for the first map's types. Throws PermanentError if `schema` is another.
   Shuffle& shuffle(Schema schema);
 

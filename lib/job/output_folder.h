@@ -24,6 +24,9 @@ class OutputFolder {
   // _SUCCESS, and puts the result in place. Those that are not from folder_for() are left as they are.
   void publish(const std::vector<std::string>& folders);
 
+  // Where publish() leaves the files, even those that it printed.
+  std::string local_folder() const { return path_.empty() ? staging_ + "/whole" : path_; }
+
  private:
   void claim();
   void check_replaceable(const std::vector<std::string>& needed) const;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "job/tasks.h"
 #include "os/signals.h"
+#include "storage/storage.h"
 
 namespace pipes {
 namespace {
@@ -71,9 +72,11 @@ bool JobReport::attempt_failed(const FailedAttempt& attempt) {
   result_.counters.add(phase == Phase::kMap ? counter::kFailedMaps : counter::kFailedReduces, 1);
   result_.failures.push_back(attempt);
   const auto [first, is_new] = first_attempt_with_.emplace(gist_of(attempt), attempt.id.text());
+  // mrjob, on the stand-in, shows only what is said of the last attempt.
+  const bool is_spelt_out = is_new || job_.conf().has(kStandInRootKey);
   log(Level::kInfo, fmt::format("Task Id : {}, Status : FAILED\n{}", attempt.id.text(),
-                                is_new ? "Error: " + explain(attempt, kFirstErrorLines)
-                                       : "  in the same way as " + first->second));
+                                is_spelt_out ? "Error: " + explain(attempt, kFirstErrorLines)
+                                             : "  in the same way as " + first->second));
   if (!attempt.is_final) return true;
 
   const std::string key = fmt::format("mapreduce.{}.failures.maxpercent", name_of(phase));
@@ -90,11 +93,16 @@ void JobReport::task_finished(const Counters& counters) {
   result_.counters.add(counters);
 }
 
-JobResult JobReport::conclude(const std::optional<std::string>& cause) {
-  meter_.reset();
+JobResult JobReport::tally(const std::optional<std::string>& cause) {
   result_.succeeded = !cause;
   result_.cause = cause.value_or("");
   warn_of_many_counters(result_.counters, job_.conf());
+  return result_;
+}
+
+JobResult JobReport::conclude(const std::optional<std::string>& cause) {
+  meter_.reset();
+  tally(cause);
   try {
     folder_.log_event(
         "job-finished",

@@ -37,7 +37,8 @@ class JobReport {
   // `counters` are those of the attempt that counts.
   void task_finished(const Counters& counters);
 
-  // The job failed if there is a `cause`.
+  // The result, once no task runs. The job failed if there is a `cause`. conclude() makes it final.
+  JobResult tally(const std::optional<std::string>& cause);
   JobResult conclude(const std::optional<std::string>& cause);
   void log_end(const JobResult& result);
 

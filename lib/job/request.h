@@ -7,6 +7,7 @@
 
 #include "base/counters.h"
 #include "conf/configuration.h"
+#include "format/split.h"
 #include "job/progress.h"
 #include "task/attempt.h"
 
@@ -16,6 +17,9 @@ enum class Dumps { kNone, kFailed, kAll };
 
 // What a resumed job does with its finished tasks if a program or a shipped file has changed since.
 enum class IfChanged { kRefuse, kKeep, kRerun };
+
+class Job;
+struct JobResult;
 
 struct JobRequest {
   Configuration settings;
@@ -32,6 +36,12 @@ struct JobRequest {
   // Called with the job folder, once nothing can refuse the job any more.
   std::function<void(const std::string&)> on_start;
   ProgressDisplay progress = log_progress();
+
+  // Asked before the output is published, and when the job has failed. An answer is why the job fails.
+  std::function<std::optional<std::string>(const JobResult&)> objection;
+
+  // Stands in for the planning of `inputs`, and may change the job's steps. For the local runner only.
+  std::function<std::vector<Split>(Job&)> plan;
 };
 
 struct FailedAttempt {
@@ -49,6 +59,11 @@ struct JobResult {
   Counters counters;
   std::vector<FailedAttempt> failures;
   std::string job_folder;  // Empty unless it is kept.
+
+  // What ran, and the local folder that holds its output for as long as the keeper lives.
+  Configuration settings;
+  std::vector<Split> splits;
+  std::string output_folder;
 };
 
 }  // namespace pipes

@@ -81,7 +81,7 @@ void SubmittedJob::plan() {
   const std::string saved = folder_.path() + "/stdin";
   if (std::count(inputs.begin(), inputs.end(), "-") > 0 && !request_.resumes) save_standard_input(saved);
   std::replace(inputs.begin(), inputs.end(), std::string("-"), pattern_for(saved));
-  splits_ = job_.plan(inputs);
+  splits_ = request_.plan ? request_.plan(job_) : job_.plan(inputs);
 }
 
 void SubmittedJob::write_folder() {
@@ -137,7 +137,8 @@ JobResult SubmittedJob::run(const std::function<std::vector<std::string>(JobRepo
     report.start_progress(request_.progress);
     const std::vector<std::string> folders = run_tasks(report);
     if (job_.workplace().stop.is_raised()) throw Stopped();
-    output_->publish(folders);
+    if (request_.objection) cause = request_.objection(report.tally({}));
+    if (!cause) output_->publish(folders);
   } catch (const OutputClosed&) {
     throw;
   } catch (const std::bad_alloc&) {
@@ -145,8 +146,12 @@ JobResult SubmittedJob::run(const std::function<std::vector<std::string>(JobRepo
   } catch (const std::exception& error) {
     cause = caught_signal() != 0 ? fmt::format("the job was stopped by SIG{}", sigabbrev_np(caught_signal()))
                                  : error.what();
+    if (request_.objection) cause = request_.objection(report.tally(cause)).value_or(*cause);
   }
   JobResult result = report.conclude(cause);
+  result.settings = job_.conf();
+  result.splits = splits_;
+  result.output_folder = output_->local_folder();
   if (keep_folder(result)) result.job_folder = folder_.path();
   report.log_end(result);
   return result;

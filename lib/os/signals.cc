@@ -1,6 +1,7 @@
 #include "os/signals.h"
 
 #include <csignal>
+#include <mutex>
 
 namespace pipes {
 namespace {
@@ -9,6 +10,7 @@ constexpr int kSignals[] = {SIGINT, SIGTERM, SIGHUP};
 
 std::atomic<Flag*> flag_to_raise = nullptr;
 std::atomic<int> caught = 0;
+std::mutex flag_lifetime;
 
 void on_signal(int signal) {
   const int saved_errno = errno;
@@ -36,7 +38,15 @@ Interruption::Interruption(Flag& flag) {
 
 Interruption::~Interruption() {
   handle_with(SIG_DFL);
+  const std::lock_guard lock(flag_lifetime);
   flag_to_raise = nullptr;
+}
+
+bool interrupt() {
+  const std::lock_guard lock(flag_lifetime);
+  Flag* const flag = flag_to_raise;
+  if (flag != nullptr) flag->raise();
+  return flag != nullptr;
 }
 
 int caught_signal() { return caught; }

@@ -14,6 +14,9 @@ class Interruption {
   ~Interruption();
 };
 
+// Raises the flag of the Interruption that lives, from any thread. Returns false if there is none.
+bool interrupt();
+
 // The signal that an Interruption caught, or 0.
 int caught_signal();
 
