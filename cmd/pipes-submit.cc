@@ -31,6 +31,7 @@ int submit(int argc, const char* const* argv) {
   tool.value("--stand-in", "ROOT", stand_in_root,
              "Print shell lines that put a hadoop command on PATH, with ROOT as HDFS");
   pipes::add_resource_options(tool);
+  pipes::add_check_options(tool, options.checks);
 
   const int status = tool.run(argc, argv, [&](pipes::Invocation& call) {
     if (stand_in_root.empty()) return pipes::submit(hadoop, call, options);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/hand_over.h"
+#include "cli/terminal_progress.h"
 #include "cli/typed_bytes_verbs.h"
 #include "job/job.h"
 #include "job/local_runner.h"
@@ -50,6 +51,7 @@ int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOpti
   JobRequest request = request_for(submission, options);
   submission.settings = request.settings;
   submission.output = request.output;
+  check_combination(options.checks, request.output);
   if (submission.verbose)
     (request.output == "-" || options.is_dry_run ? print_to_stderr : print)(verbose_lines(submission));
   if (submission.background && !options.is_dry_run) leave_to_background(request);
@@ -59,7 +61,16 @@ int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOpti
     print(script_for(request, keeper));
     return 0;
   }
-  return hadoop.conclude(submission, run_locally(request, keeper).succeeded);
+  std::optional<TerminalProgress> terminal;
+  if (!call.quiet && !submission.background && TerminalProgress::suits(request.settings))
+    request.progress = terminal.emplace().display();
+  CheckedJob job(options.checks, keeper);
+  const JobResult& result = job.run(request, run_locally);
+  if (terminal) terminal->summarize(result, request.output);
+  const int status = terminal ? !result.succeeded : hadoop.conclude(submission, result.succeeded);
+  const CheckReport& report = job.judge();
+  print_verdicts(report, call.quiet);
+  return report.passed() ? status : 1;
 }
 
 }  // namespace pipes

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "cli/check_options.h"
 #include "cli/hadoop_command.h"
 
 namespace pipes {
@@ -16,6 +17,7 @@ struct SubmitOptions {
   std::string if_changed;
   bool dumps_all = false;
   bool dumps_failed = false;
+  CheckOptions checks;
 };
 
 // It forks, so call it before any thread is made.

@@ -11,11 +11,13 @@
 #include "cli/hadoop_command.h"
 #include "os/file.h"
 #include "stand_in/fs_shell.h"
+#include "task/program.h"
 
 namespace pipes {
 namespace {
 
 constexpr std::string_view kScriptMark = "--stand-in-for";
+constexpr char kOptionsVariable[] = "PIPES_STAND_IN_OPTIONS";
 constexpr std::string_view kHadoopVersion = "3.4.2";
 
 struct Script {
@@ -47,6 +49,9 @@ int submit_job(std::string_view kind, const Words& words, Main& submit) {
   const std::string kind_word(kind);
   std::vector<const char*> argv = {"pipes-submit", kind_word.c_str()};
   for (const std::string& word : words) argv.push_back(word.c_str());
+  const char* const added = std::getenv(kOptionsVariable);
+  const Words options = split_command(added != nullptr ? added : "");
+  for (const std::string& word : options) argv.push_back(word.c_str());
   return submit(static_cast<int>(argv.size()), argv.data());
 }
 

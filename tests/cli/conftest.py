@@ -71,7 +71,7 @@ def programs() -> Path:
 def tools_on_path(monkeypatch: pytest.MonkeyPatch) -> None:
     """Also keeps a Hadoop that is installed on this machine out of the tests."""
     monkeypatch.setenv("PATH", f"{BUILD / 'bin'}:{os.environ['PATH']}")
-    for name in ("HADOOP_HOME", "HADOOP_CONF_DIR", "HADOOP_PREFIX", "PIPES_STAND_IN_ROOT"):
+    for name in ("HADOOP_HOME", "HADOOP_CONF_DIR", "HADOOP_PREFIX", "PIPES_STAND_IN_ROOT", "PIPES_STAND_IN_OPTIONS"):
         monkeypatch.delenv(name, raising=False)
 
 

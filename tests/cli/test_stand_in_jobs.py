@@ -104,3 +104,10 @@ def test_mrjob_reports_our_diagnosis_of_a_failed_step(mrjob):
     cause = mrjob(b"a poison\n", 1).err.partition(b"Probable cause of failure:")[2]
     assert b"subprocess failed with code 1" in cause
     assert b"ValueError: cannot swallow poison" in cause
+
+
+def test_checks_are_added_to_an_unchanged_script(sh):
+    script = STAND_IN + "echo a | hadoop fs -put -f - in; mapred streaming -input in -output out -mapper cat"
+    options = "export PIPES_STAND_IN_OPTIONS=\"--overwrite --expect-counter 'Job Counters:Launched map tasks={}'\"; "
+    sh(options.format(1) + script)
+    assert b"Launched map tasks is 1" in sh(options.format(2) + script, status=1).err

@@ -1,0 +1,53 @@
+// A job with the checks of a smoke test around it.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "check/expect.h"
+#include "check/reports.h"
+#include "check/shake.h"
+
+namespace pipes {
+
+struct CheckOptions {
+  ExpectedOutput output;
+  std::vector<ExpectedCounter> counters;
+  bool is_strict = false;
+  double timeout_seconds = 0;  // 0 is none.
+  bool shakes = false;
+  ShakeOptions shake;
+  std::string junit_path;
+  std::string summary_path;
+};
+
+class CheckedJob {
+ public:
+  using Runner = std::function<JobResult(const JobRequest&, Keeper&)>;
+
+  // Both must outlive it.
+  CheckedJob(const CheckOptions& options, Keeper& keeper) : options_(options), keeper_(keeper) {}
+
+  // Runs the job, which --strict and --timeout fail before its output is published. If it is refused, the
+  // report files say so and the exception passes.
+  const JobResult& run(JobRequest request, const Runner& runner);
+
+  // After run(): makes the checks that need the job's result, and writes the report files.
+  const CheckReport& judge();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  JobResult run_in_time(JobRequest request, const Runner& runner);
+  void check(const std::string& name, const std::function<Verdict()>& make_verdict);
+  Verdict shake_job();
+  void write_reports() const;
+
+  const CheckOptions& options_;
+  Keeper& keeper_;
+  CheckReport report_;
+};
+
+}  // namespace pipes

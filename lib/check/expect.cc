@@ -1,0 +1,161 @@
+#include "check/expect.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "check/output_lines.h"
+#include "job/output_folder.h"
+#include "storage/storage.h"
+
+namespace pipes {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kShownFiles = 3;
+
+bool lies_in(const std::string& path, const std::string& folder) {
+  return (fs::weakly_canonical(path) / "").string().starts_with((fs::weakly_canonical(folder) / "").string());
+}
+
+std::string describe_lines(const std::string& saved, const JobResult& result,
+                           const std::vector<std::string>& saved_names,
+                           const std::vector<std::string>& names) {
+  const Difference difference =
+      compare_lines(*sort_lines(saved, saved_names, result.settings),
+                    *sort_lines(result.output_folder, names, result.settings), Rounding::kCounts);
+  if (difference.empty()) return "";
+  return fmt::format("{} missing (-), {} unexpected (+){}", count_of(difference.missing, "line"),
+                     difference.added, difference.text());
+}
+
+std::string unordered_difference(const std::string& saved, const JobResult& result) {
+  return describe_lines(saved, result, output_files(saved), output_files(result.output_folder));
+}
+
+std::string difference_by_file(const std::string& saved, const JobResult& result) {
+  std::map<std::string, std::pair<bool, bool>> places;
+  for (const std::string& name : output_files(saved)) places[name].first = true;
+  for (const std::string& name : output_files(result.output_folder)) places[name].second = true;
+  std::vector<std::string> reports;
+  size_t count = 0;
+  for (const auto& [name, place] : places) {
+    std::string report = place.first ? "is missing" : "is not expected";
+    if (place.first && place.second) {
+      const auto line = first_differing_line(fmt::format("{}/{}", saved, name),
+                                             fmt::format("{}/{}", result.output_folder, name));
+      if (!line) continue;
+      const std::string lines = count < kShownFiles ? describe_lines(saved, result, {name}, {name}) : "";
+      report =
+          fmt::format("differs from line {}: {}", *line, lines.empty() ? "the order has changed" : lines);
+    }
+    if (count++ < kShownFiles) reports.push_back(fmt::format("{} {}", printable(name), report));
+  }
+  if (count > kShownFiles) reports.push_back("and " + count_of(count - kShownFiles, "more file"));
+  if (count > 0 && unordered_difference(saved, result).empty())
+    reports.emplace_back("The lines are the same, so --expect-unordered would pass");
+  return join(reports, "\n");
+}
+
+// Nothing old goes until the copy is whole.
+void save_output(const JobResult& result, const std::string& folder) {
+  std::vector<std::string> inputs;
+  for (const Split& split : result.splits) add_input_paths(split, result.settings, inputs);
+  for (const std::string& input : inputs) {
+    if (lies_in(input, folder)) throw Error("will not update {}: it holds the job's input", folder);
+  }
+  const fs::path staging = fs::path(folder) / "_new";
+  remove_tree(staging);
+  make_folders(staging);
+  for (const std::string& name : output_files(result.output_folder)) {
+    make_folders((staging / name).parent_path());
+    fs::copy_file(fs::path(result.output_folder) / name, staging / name);
+  }
+  write_file(folder + "/_SUCCESS", "");
+  for (const std::string& name : list_folder(folder)) {
+    if (!name.starts_with('_') && !name.starts_with('.')) remove_tree(fs::path(folder) / name);
+  }
+  for (const std::string& name : list_folder(staging)) rename_path(staging / name, fs::path(folder) / name);
+  remove_tree(staging);
+}
+
+}  // namespace
+
+void ExpectedOutput::check_usable(const JobRequest& request) const {
+  if (!is_folder(folder) && (path_exists(folder) || !updates)) {
+    throw UsageError(
+        "--expect takes the folder of a saved output, and {} {}", folder,
+        path_exists(folder) ? "is not a folder" : "does not exist; --expect-update would make it");
+  }
+  if (request.output != "-") {
+    const std::string uri = qualify(request.output, request.settings);
+    const std::optional<std::string> output = storage_for(uri, request.settings)->local_path(uri);
+    if (output && (lies_in(*output, folder) || lies_in(folder, *output)))
+      throw UsageError("--expect and -output need folders apart from each other, not {} and {}", folder,
+                       *output);
+  }
+  if (!updates || !is_folder(folder) || path_exists(folder + "/_SUCCESS")) return;
+  for (const std::string& name : list_folder(folder)) {
+    if (name.starts_with("part-") || name.starts_with('_') || name.starts_with('.')) continue;
+    throw UsageError("--expect-update replaces only a saved output, and {} has no _SUCCESS and holds {}",
+                     folder, name);
+  }
+}
+
+Verdict ExpectedOutput::compare(const JobResult& result) const {
+  const std::string difference = !is_folder(folder) ? "it is missing"
+                                 : is_unordered     ? unordered_difference(folder, result)
+                                                    : difference_by_file(folder, result);
+  if (difference.empty()) return {.message = "the output matches " + printable(folder)};
+  if (!updates) {
+    return {.passed = false,
+            .message = fmt::format("the output differs from {}\n{}", printable(folder), difference)};
+  }
+  save_output(result, folder);
+  return {.message = "updated " + printable(folder)};
+}
+
+ExpectedCounter::ExpectedCounter(const std::string& text) : name_("counter " + printable(text)) {
+  const size_t last = text.find_last_of("<=>");
+  const std::optional<int64_t> bound = parse_integer(trim(std::string_view(text).substr(last + 1)));
+  const size_t colon = text.find(':');
+  if (last == std::string::npos || colon > last || !bound) {
+    throw UsageError("--expect-counter takes GROUP:NAME=N, or the same with <, <=, > or >=, not {}",
+                     shell_quote(text));
+  }
+  const bool is_pair = text[last] == '=' && std::string_view("<=>").find(text[last - 1]) != std::string::npos;
+  const size_t first = is_pair ? last - 1 : last;
+  if (text[first - 1] == '!' || text[first - 1] == '=' || text[first - 1] == '<')
+    throw UsageError("--expect-counter compares with =, <, <=, > or >=; got {}", shell_quote(text));
+  counter_ =
+      fmt::format("{}:{}", trim(text.substr(0, colon)), trim(text.substr(colon + 1, first - colon - 1)));
+  relation_ = text.substr(first, last + 1 - first);
+  bound_ = *bound;
+}
+
+Verdict ExpectedCounter::compare(const Counters& counters) const {
+  std::map<std::string, int64_t> values;
+  for (const auto& [group, names] : counters.groups()) {
+    for (const auto& [name, value] : names) values[fmt::format("{}:{}", trim(group), trim(name))] += value;
+  }
+  const auto found = values.find(counter_);
+  const int64_t value = found == values.end() ? 0 : found->second;
+  const bool passed = relation_.find(value < bound_ ? '<' : value > bound_ ? '>' : '=') != std::string::npos;
+  std::string message =
+      fmt::format("{} is {}, and {} {} was expected", printable(counter_), value, relation_, bound_);
+  if (found == values.end()) {
+    std::vector<std::string_view> names;
+    names.reserve(values.size());
+    for (const auto& entry : values) names.push_back(entry.first);
+    const std::optional<std::string> meant = nearest(counter_, names);
+    message += "; the job has no such counter";
+    if (meant) message += fmt::format(". Did you mean {}?", printable(*meant));
+    if (meant && passed) warn(counter_, message);
+  }
+  return {.passed = passed, .message = message};
+}
+
+}  // namespace pipes

@@ -1,0 +1,210 @@
+#include "check/output_lines.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+#include "format/codec.h"
+#include "format/input_file.h"
+#include "format/sequence_file.h"
+#include "record/lines.h"
+
+namespace pipes {
+namespace {
+
+constexpr size_t kShownLines = 10;
+constexpr size_t kShownBytes = 160;
+constexpr int kMaxDepth = 32;  // Links may form a loop.
+
+// One file's lines, as keys.
+class FileLines final : public RecordSource {
+ public:
+  explicit FileLines(const std::string& path) : file_(File::open(path)) {
+    const std::string magic = std::string(kSequenceFileMagic) + '\6';
+    std::string head(magic.size(), '\0');
+    file_.read_at(0, head.data(), head.size());
+    if (head == magic) {
+      records_ = read_sequence_file(file_, path);
+    } else {
+      plain_ = naming_file(path, [&] { return decompress_by_suffix(file_, path); });
+      lines_.emplace(plain_ ? *plain_ : file_, LineSyntax{.cr_ends_line = false});
+    }
+  }
+
+  Schema schema() const override { return {}; }
+
+  Batch read() override {
+    if (lines_) return naming_file(file_.name(), [&] { return lines_->read(); });
+    std::string line;
+    for (const Record& record : records_->read().records) {
+      line.clear();
+      append_text(line, records_->schema().key, record.key);
+      line += '\t';
+      append_text(line, records_->schema().value, record.value);
+      spelt_.add(line, "");
+    }
+    return spelt_.take();
+  }
+
+ private:
+  File file_;
+  std::unique_ptr<ByteSource> plain_;
+  std::optional<LineReader> lines_;
+  std::unique_ptr<RecordSource> records_;
+  BatchBuilder spelt_;
+};
+
+class LineCursor {
+ public:
+  explicit LineCursor(std::unique_ptr<RecordSource> source)
+      : source_(std::move(source)), batch_(source_->read()) {}
+
+  bool has_line() const { return !batch_.empty(); }
+  std::string_view line() const { return batch_.records[0].key; }
+  void advance() { batch_ = batch_.records.size() > 1 ? batch_.after(1) : source_->read(); }
+
+ private:
+  const std::unique_ptr<RecordSource> source_;
+  Batch batch_;
+};
+
+void add_files(const std::string& folder, const std::string& prefix, int depth,
+               std::vector<std::string>& names) {
+  for (const std::string& name : list_folder(folder)) {
+    if (name.starts_with('_') || name.starts_with('.')) continue;
+    const std::string path = fmt::format("{}/{}", folder, name);
+    if (is_regular_file(path)) names.push_back(prefix + name);
+    if (is_folder(path) && depth < kMaxDepth) add_files(path, prefix + name + "/", depth + 1, names);
+  }
+}
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+struct Number {
+  double value = 0;
+  bool is_real = false;
+  double last_place = 1;
+};
+
+// Takes a decimal number off the front of `text`, if one starts there.
+std::optional<Number> take_number(std::string_view& text) {
+  const size_t sign = text.starts_with('-') ? 1 : 0;
+  if (text.size() <= sign || !is_digit(text[sign])) return std::nullopt;
+  Number number;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number.value);
+  if (error != std::errc()) return std::nullopt;
+  const std::string_view spelt(text.begin(), end);
+  text.remove_prefix(spelt.size());
+  const size_t point = spelt.find('.');
+  const size_t exponent = std::min(spelt.find_first_of("eE"), spelt.size());
+  const bool has_fraction = point < exponent - 1;
+  number.is_real = has_fraction || spelt.find('-', 1) != std::string_view::npos;
+  const int64_t power = parse_integer(spelt.substr(std::min(exponent + 1, spelt.size()))).value_or(0);
+  number.last_place = std::pow(10.0, power - static_cast<int64_t>(has_fraction ? exponent - point - 1 : 0));
+  return number;
+}
+
+// Either the noise of doubles, or noise that tipped the last of six or more printed digits.
+bool is_rounding(const Number& a, const Number& b) {
+  const double gap = std::abs(a.value - b.value);
+  const double size = std::max(std::abs(a.value), std::abs(b.value));
+  const double last_place = std::min(a.last_place, b.last_place);
+  return (a.is_real || b.is_real) &&
+         (gap <= 1e-11 * size + 1e-12 || (gap < 1.5 * last_place && last_place <= 1e-5 * size));
+}
+
+bool differ_by_rounding(std::string_view a, std::string_view b) {
+  while (!a.empty() && !b.empty()) {
+    const std::string_view from_a = a;
+    const std::string_view from_b = b;
+    const std::optional<Number> of_a = take_number(a);
+    const std::optional<Number> of_b = take_number(b);
+    if (of_a && of_b) {
+      const bool is_same =
+          from_a.substr(0, from_a.size() - a.size()) == from_b.substr(0, from_b.size() - b.size());
+      if (!is_same && !is_rounding(*of_a, *of_b)) return false;
+    } else if (of_a || of_b || a[0] != b[0]) {
+      return false;
+    } else {
+      a.remove_prefix(1);
+      b.remove_prefix(1);
+    }
+  }
+  return a.empty() && b.empty();
+}
+
+}  // namespace
+
+std::vector<std::string> output_files(const std::string& folder) {
+  std::vector<std::string> names;
+  add_files(folder, "", 0, names);
+  std::ranges::sort(names);
+  return names;
+}
+
+std::unique_ptr<SortedRecords> sort_lines(const std::string& folder, const std::vector<std::string>& names,
+                                          const Configuration& conf) {
+  Configuration in_byte_order;
+  in_byte_order.set("pipes.tmp.dir", Resources(conf).temporary_folder);
+  auto sorted = std::make_unique<SortedRecords>(in_byte_order, Schema());
+  for (const std::string& name : names) {
+    FileLines lines(fmt::format("{}/{}", folder, name));
+    copy_records(lines, *sorted);
+  }
+  sorted->finish();
+  return sorted;
+}
+
+std::optional<uint64_t> first_differing_line(const std::string& path, const std::string& other_path) {
+  LineCursor one(std::make_unique<FileLines>(path));
+  LineCursor other(std::make_unique<FileLines>(other_path));
+  for (uint64_t number = 1; one.has_line() || other.has_line(); ++number, one.advance(), other.advance()) {
+    if (!one.has_line() || !other.has_line() || one.line() != other.line()) return number;
+  }
+  return std::nullopt;
+}
+
+std::string Difference::text() const {
+  // Long lines are shown from shortly before the place where the first two part.
+  size_t skipped = 0;
+  if (first_lines.size() > 1 && first_lines[0].is_added != first_lines[1].is_added) {
+    const std::string& first = first_lines[0].text;
+    const size_t common = std::ranges::mismatch(first, first_lines[1].text).in1 - first.begin();
+    if (common > kShownBytes / 2) skipped = common - kShownBytes / 4;
+  }
+  std::string text;
+  for (const Line& line : first_lines) {
+    const size_t start = &line - first_lines.data() < 2 ? skipped : 0;
+    text += fmt::format("\n  {}{}{}{}", line.is_added ? '+' : '-', start > 0 ? "..." : "",
+                        printable(std::string_view(line.text).substr(start, kShownBytes), "\t"),
+                        line.text.size() > start + kShownBytes ? "..." : "");
+  }
+  if (const uint64_t more = missing + added - first_lines.size(); more > 0)
+    text += fmt::format("\n  and {} more", more);
+  return text;
+}
+
+Difference compare_lines(const SortedRecords& expected, const SortedRecords& actual, Rounding rounding) {
+  Difference difference;
+  LineCursor was(expected.open());
+  LineCursor is(actual.open());
+  while (was.has_line() || is.has_line()) {
+    const bool has_both = was.has_line() && is.has_line();
+    if (has_both && (was.line() == is.line() ||
+                     (rounding == Rounding::kIsIgnored && differ_by_rounding(was.line(), is.line())))) {
+      was.advance();
+      is.advance();
+      continue;
+    }
+    const bool is_added = has_both ? is.line() < was.line() : is.has_line();
+    LineCursor& odd = is_added ? is : was;
+    ++(is_added ? difference.added : difference.missing);
+    if (difference.first_lines.size() < kShownLines)
+      difference.first_lines.push_back({is_added, std::string(odd.line())});
+    odd.advance();
+  }
+  return difference;
+}
+
+}  // namespace pipes

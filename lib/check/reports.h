@@ -1,0 +1,33 @@
+// What a checked job came to, and the files that tell a CI system of it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check/verdict.h"
+#include "job/request.h"
+
+namespace pipes {
+
+struct CheckReport {
+  std::string name;
+  JobResult job;  // Of a job that was refused, only the cause.
+  int64_t started_ms = 0;
+  double job_seconds = 0;
+  double map_seconds = 0;
+  std::vector<std::string> hazards;
+  std::vector<Verdict> verdicts;
+  std::vector<std::string> unrun_checks;  // Because the job failed.
+  std::optional<uint64_t> shake_seed;
+  std::vector<std::string> depends_on;
+
+  bool passed() const;
+};
+
+// The job is one test case, and each check is another.
+std::string junit_xml(const CheckReport& report);
+
+std::string summary_json(const CheckReport& report);
+
+}  // namespace pipes

@@ -1,0 +1,117 @@
+#include "check/variation.h"
+
+#include <algorithm>
+#include <random>
+
+#include "check/varied_steps.h"
+
+namespace pipes {
+namespace {
+
+using Cuts = Variation::Cuts;
+using Combining = Variation::Combining;
+
+// Cuts splits where a cluster could. A small input would often leave a piece with no records, which real
+// blocks do not, so such cuts are not made.
+class Cutter {
+ public:
+  Cutter(const InputFormat& format, Cuts cuts, uint64_t seed) : format_(format), cuts_(cuts), random_(seed) {}
+
+  std::vector<Split> cut(const std::vector<Split>& splits) {
+    std::vector<Split> pieces;
+    for (Split rest : splits) {
+      for (int count = cuts_ == Cuts::kSeveral ? 3 : 1; count > 0; --count) {
+        if (std::optional<Split> head = take_head(rest, count)) pieces.push_back(std::move(*head));
+      }
+      pieces.push_back(std::move(rest));
+    }
+    return pieces;
+  }
+
+ private:
+  std::optional<Split> take_head(Split& split, int cuts_left) {
+    const uint64_t span = cuts_ == Cuts::kNearTheStart ? split.length() / 64 : split.length() / cuts_left;
+    for (uint64_t offset = 1 + random_() % std::max<uint64_t>(span, 1); offset > 0; offset /= 2) {
+      auto [head, tail] = cut_at(split, offset);
+      if (!has_records(head) || !has_records(tail)) continue;
+      split = std::move(tail);
+      return std::move(head);
+    }
+    return std::nullopt;
+  }
+
+  // There, or else at the end of the range that holds `offset`.
+  std::pair<Split, Split> cut_at(const Split& split, uint64_t offset) const {
+    Split head;
+    Split tail;
+    for (FileRange range : split.ranges) {
+      const uint64_t least = format_.least_piece_bytes(range).value_or(UINT64_MAX);
+      if (const uint64_t length = std::max(offset, least); offset > 0 && length < range.length) {
+        head.ranges.emplace_back(range).length = length;
+        range.start += length;
+        range.length -= length;
+        offset = 0;
+      }
+      (offset > 0 ? head : tail).ranges.push_back(range);
+      offset -= std::min(offset, range.length);
+    }
+    return {head, tail};
+  }
+
+  bool has_records(const Split& split) const { return !format_.open(split)->read().empty(); }
+
+  const InputFormat& format_;
+  const Cuts cuts_;
+  std::mt19937_64 random_;
+};
+
+void vary_steps(const Variation& variation, Job& job) {
+  std::unique_ptr<Step>& mapper = job.step(Role::kMapper);
+  std::unique_ptr<Step>& combiner = job.step(Role::kCombiner);
+  std::unique_ptr<Step>& reducer = job.step(Role::kReducer);
+  if (variation.combining == Combining::kNever) {
+    combiner.reset();
+  } else if (combiner && variation.combining != Combining::kUsual) {
+    const std::shared_ptr<const Step> shared = std::move(combiner);
+    reducer = combining_first(std::move(reducer), shared, variation.combining, variation.seed);
+    if (variation.combining == Combining::kRepeatedly) combiner = borrowing(shared);
+  }
+  for (std::unique_ptr<Step>* step : {&combiner, &reducer}) {
+    if (*step && variation.order != Variation::Order::kKept)
+      *step = reordering(std::move(*step), variation.order, variation.seed);
+  }
+  if (variation.reduces > 0) reducer = sparing_empty_input(std::move(reducer));
+  for (std::unique_ptr<Step>* step : {&mapper, &reducer}) {
+    if (*step && variation.runs_tasks_twice) *step = losing_first_attempt(std::move(*step));
+  }
+}
+
+}  // namespace
+
+bool has_combiner(const Configuration& conf) {
+  return reduces_of(conf) > 0 && (conf.has("pipes.combine.command") || conf.has("mapred.combiner.class"));
+}
+
+JobRequest Variation::repeat(const JobResult& job, const std::string& output_folder) const {
+  JobRequest request{.settings = job.settings, .output = "file:" + output_folder};
+  Configuration& conf = request.settings;
+  conf.unset("mapreduce.pipes.commandfile.preserve");
+  if (reduces > 0) conf.set("mapreduce.job.reduces", std::to_string(reduces));
+  if (is_pipes_job(conf) && (combining == Combining::kNever || combining == Combining::kSmallSpills))
+    conf.set("mapreduce.task.io.sort.mb", combining == Combining::kNever ? "0" : "1");
+  for (const std::string_view key : {"mapreduce.map.maxattempts", "mapreduce.reduce.maxattempts"}) {
+    const int64_t most = std::clamp<int64_t>(conf.get_int(key, 1), 1, INT32_MAX);
+    if (runs_tasks_twice) conf.set(key, std::to_string(most + 1));
+  }
+  request.progress = {[](const JobProgress&) {}};
+  request.plan = [variation = *this, &job](Job& varied) {
+    vary_steps(variation, varied);
+    if (variation.cuts == Cuts::kNone) return job.splits;
+    std::vector<Split> splits = Cutter(varied.input_format(), variation.cuts, variation.seed).cut(job.splits);
+    varied.set("mapreduce.job.maps", std::to_string(splits.size()));
+    return splits;
+  };
+  return request;
+}
+
+}  // namespace pipes
