@@ -19,7 +19,12 @@ int submit(int argc, const char* const* argv) {
   std::string stand_in_root;
 
   tool.group("Running");
-  tool.choice("--runner", "WHERE", {"local", "hadoop"}, hadoop.runner, "Run here (local), or on your Hadoop");
+  tool.choice("--runner", "WHERE", {"local", "hadoop", "slurm"}, hadoop.runner,
+              "Run here (local), on your Hadoop, or on Slurm");
+  tool.values("--sbatch", "OPTION", options.sbatch_options,
+              "Pass this on to sbatch, as in --sbatch=--time=30");
+  tool.setting("--elements", "N", "pipes.slurm.elements",
+               "The most elements in a Slurm job array (default: 100)");
   tool.flag("--overwrite", options.overwrite, "Replace an earlier job's output, once the new one is whole");
   tool.flag("--dry-run", options.is_dry_run, "Print the job as a script of the stage tools");
   tool.value("--job-dir", "DIR", options.job_folder, "Keep the job's log and finished tasks there");

@@ -45,8 +45,8 @@ class HadoopCommand final : public Dialect {
 
   const HadoopLine& line() const { return line_; }
 
-  // The value of --runner. With "hadoop" the flags are not turned into settings.
-  std::string runner = "local";
+  // The value of --runner, if any. With "hadoop" the flags are not turned into settings.
+  std::string runner;
 
  private:
   HadoopLine line_;

@@ -3,6 +3,28 @@
 #include "base/text.h"
 
 namespace pipes {
+namespace {
+
+void add_commit_options(Tool& tool, TaskStageOptions& options) {
+  const auto take_share = [&options](const std::string& text) {
+    const std::vector<std::string_view> numbers = split(text, "/");
+    const int64_t index = parse_integer(numbers.front()).value_or(-1);
+    const int64_t count = parse_integer(numbers.back()).value_or(0);
+    if (numbers.size() != 2 || index < 0 || index >= count || count > INT32_MAX)
+      throw UsageError("--commit takes I/N, with I from 0 to below N, not {}", shell_quote(text));
+    options.share = {static_cast<int>(index), static_cast<int>(count)};
+  };
+  const auto take_dumps = [&options](const std::string& which) {
+    if (which != "all" && which != "failed")
+      throw UsageError("--keep-dumps takes all or failed, not {}", shell_quote(which));
+    options.kept_dumps = which == "all" ? Dumps::kAll : Dumps::kFailed;
+  };
+  tool.group("On a node of a cluster");
+  tool.option("--commit", "I/N", take_share, "Run every Nth task of --job from task I, into its folder");
+  tool.option("--keep-dumps", "WHICH", take_dumps, "With --commit, record all attempts, or the failed");
+}
+
+}  // namespace
 
 void add_resource_options(Tool& tool) {
   tool.group("Resources (none changes a result)");
@@ -45,6 +67,7 @@ void add_task_options(Tool& tool, TaskStageOptions& options) {
   tool.flag("--overwrite", options.overwrite, "Replace an earlier job's output");
   tool.value("--dump", "FILE", options.dump_path, "Record the task's traffic; several tasks write FILE.N");
   tool.flag("--counters", options.shows_counters, "Log the counters at the end");
+  add_commit_options(tool, options);
   add_resource_options(tool);
 }
 

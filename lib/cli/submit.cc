@@ -8,6 +8,7 @@
 #include "job/local_runner.h"
 #include "job/manifest.h"
 #include "job/script.h"
+#include "job/slurm_runner.h"
 
 namespace pipes {
 namespace {
@@ -30,6 +31,17 @@ JobRequest request_for(const Submission& submission, const SubmitOptions& option
   return request;
 }
 
+// A resumed job stays on Slurm unless it is told otherwise.
+bool choose_slurm(const std::string& runner, const SubmitOptions& options, Configuration& settings) {
+  const bool is_chosen = runner.empty()
+                             ? !options.resumed_folder.empty() && was_run_on_slurm(options.resumed_folder)
+                             : runner == "slurm";
+  if (!is_chosen && !options.sbatch_options.empty()) throw UsageError("--sbatch needs --runner slurm");
+  for (const std::string& option : options.sbatch_options)
+    settings.set("pipes.slurm.options", trim(settings.get_raw("pipes.slurm.options") + " " + option));
+  return is_chosen;
+}
+
 // Returns in a new process, which the caller's shell waits for only until the job has started.
 void leave_to_background(JobRequest& request) {
   if (request.output == "-") throw UsageError("-background cannot go with -output -");
@@ -48,6 +60,7 @@ int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOpti
   if (hadoop.runner == "hadoop") return hand_over_to_hadoop(hadoop.line(), call, options.is_dry_run);
   Submission submission = hadoop.submission(call, !options.resumed_folder.empty());
   if (submission.verb != Verb::kRunJob) return run_typed_bytes_verb(submission);
+  const bool is_on_slurm = choose_slurm(hadoop.runner, options, submission.settings);
   JobRequest request = request_for(submission, options);
   submission.settings = request.settings;
   submission.output = request.output;
@@ -58,14 +71,14 @@ int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOpti
 
   Keeper keeper;
   if (options.is_dry_run) {
-    print(script_for(request, keeper));
+    print(is_on_slurm ? sbatch_calls_for(request, keeper) : script_for(request, keeper));
     return 0;
   }
   std::optional<TerminalProgress> terminal;
   if (!call.quiet && !submission.background && TerminalProgress::suits(request.settings))
     request.progress = terminal.emplace().display();
   CheckedJob job(options.checks, keeper);
-  const JobResult& result = job.run(request, run_locally);
+  const JobResult& result = job.run(request, is_on_slurm ? run_on_slurm : run_locally);
   if (terminal) terminal->summarize(result, request.output);
   const int status = terminal ? !result.succeeded : hadoop.conclude(submission, result.succeeded);
   const CheckReport& report = job.judge();

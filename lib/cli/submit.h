@@ -18,6 +18,7 @@ struct SubmitOptions {
   bool dumps_all = false;
   bool dumps_failed = false;
   CheckOptions checks;
+  Words sbatch_options;
 };
 
 // It forks, so call it before any thread is made.

@@ -146,6 +146,10 @@ constexpr KnownKey kKeys[] = {
     {kSupported, "pipes.jobs", "tasks at once, as --jobs", "one a core"},
     {kSupported, "pipes.memory", "the memory budget, as --memory", "a share of the machine's"},
     {kSupported, "pipes.tmp.dir", "the folder for spills, as --tmp-dir", "TMPDIR"},
+    {kSupported, "pipes.slurm.elements", "the most elements in a job array, as --elements", "100"},
+    {kSupported, "pipes.slurm.options", "options for sbatch, as --sbatch"},
+    {kSupported, "pipes.slurm.map.options", "more of them, for the maps alone"},
+    {kSupported, "pipes.slurm.reduce.options", "more of them, for the reduces alone"},
     {kSupported, "pipes.stand-in.root", "a local folder that stands in for HDFS"},
 
     {kSupported, "dfs.namenode.http-address*", "where an hdfs: URI's name node serves WebHDFS"},

@@ -251,6 +251,12 @@ Shuffle& Job::shuffle() {
   return shuffle_ ? *shuffle_ : shuffle(mapper_->output_schema({Type::kLong, Type::kText}));
 }
 
+std::unique_ptr<Shuffle> Job::shuffle_for_one_task(Schema schema) {
+  return std::make_unique<Shuffle>(conf_, shuffle(schema).schema(), reduces_,
+                                   ShuffleLimits(resources_.memory_bytes / resources_.jobs, 1,
+                                                 combiner_ != nullptr, resources_.temporary_folder));
+}
+
 void warn_of_unshipped_files(const Job& job) {
   for (const Program& program : job.programs()) {
     for (const std::string& word : program.unshipped) {

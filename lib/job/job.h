@@ -72,6 +72,10 @@ class Job {
   // The same, after the maps.
   Shuffle& shuffle();
 
+  // For a task whose records pass through files: a shuffle with one task's part of the memory, which goes
+  // when the task does. Checks `schema` as shuffle() does.
+  std::unique_ptr<Shuffle> shuffle_for_one_task(Schema schema);
+
  private:
   void ship_files();
   std::unique_ptr<Step> make_step(Role role);

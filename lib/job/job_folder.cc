@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "job/manifest.h"
+#include "job/saved_run.h"
 
 namespace pipes {
 
@@ -57,6 +59,7 @@ void JobFolder::log_event(std::string_view event, const Json& fields) {
 }
 
 std::string JobFolder::make_folder_for(const AttemptId& attempt) const {
+  if (!is_folder(path_)) throw Error("the job folder {} is gone", path_);
   std::string folder = folder_for(attempt);
   make_folders(folder, 0700);
   return folder;
@@ -72,6 +75,7 @@ AttemptId JobFolder::claim_attempt(AttemptId wanted) const {
 
 void JobFolder::discard_results(const AttemptId& attempt) const {
   remove_tree(run_in(folder_for(attempt)));
+  remove_tree(index_of_run(run_in(folder_for(attempt))));
   remove_tree(output_in(folder_for(attempt)));
 }
 
@@ -94,9 +98,51 @@ bool JobFolder::commit(const AttemptId& attempt, const Counters& counters) const
   write_file(make_folder_for(attempt) + "/counters.json", counters.to_json().dump(), 0600);
   const std::string link = done_link(attempt.phase, attempt.task);
   make_folders(parent_path(link), 0700);
-  if (symlink(("../attempts/" + attempt.text()).c_str(), link.c_str()) == 0) return true;
+  const std::string target = "../attempts/" + attempt.text();
+  if (symlink(target.c_str(), link.c_str()) == 0) return true;
   if (errno != EEXIST) throw errno_error("cannot make {}", link);
-  return false;
+  return std::filesystem::read_symlink(link) == target;  // NFS may repeat a call that had succeeded.
+}
+
+void JobFolder::refresh() const {
+  for (const std::string& folder : {path_, path_ + "/done"})
+    Fd(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).reset();
+}
+
+void JobFolder::close_maps(const std::set<int>& given_up) const {
+  const std::string path = closed_maps_path();
+  if (path_exists(path)) return;
+  make_folders(parent_path(path), 0700);
+  write_file(path + ".new", Json{{"version", kJobFolderVersion}, {"given_up", given_up}}.dump() + "\n", 0600);
+  rename_path(path + ".new", path);
+}
+
+std::set<int> JobFolder::given_up_maps() const {
+  const std::string path = closed_maps_path();
+  if (!path_exists(path)) return {};
+  try {
+    return parse_json_object(read_file(path), path).at("given_up").get<std::set<int>>();
+  } catch (const Json::exception& error) {
+    throw Error("{} is damaged: {}", path, error.what());
+  }
+}
+
+std::vector<std::string> JobFolder::runs_of_maps() const {
+  refresh();
+  const std::set<int> given_up = given_up_maps();
+  std::vector<std::string> paths;
+  for (const NumberedSplit& split : read_splits().splits) {
+    if (given_up.contains(split.task)) continue;
+    const std::string link = done_link(Phase::kMap, split.task);
+    if (!path_exists(link)) {
+      throw UsageError(
+          "{} holds no input for this reduce: map {} left no run there. Runs are kept with --job-dir, and a "
+          "partition's input if its reduce failed",
+          path_, split.task);
+    }
+    paths.push_back(run_in(link));
+  }
+  return paths;
 }
 
 std::optional<FinishedAttempt> JobFolder::finished(Phase phase, int task) const {

@@ -4,6 +4,7 @@
 
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,9 @@ class JobFolder {
   // Adds a line to the event log: `event`, the time, and `fields`.
   void log_event(std::string_view event, const Json& fields);
 
+  // Makes another file the event log of this process. Call it before the first event.
+  void log_events_to(const std::string& path) { events_ = File::create(path, 0600); }
+
   // The folder for what is kept of an attempt, made if need be.
   std::string make_folder_for(const AttemptId& attempt) const;
   std::string folder_for(const AttemptId& attempt) const { return path_ + "/attempts/" + attempt.text(); }
@@ -58,6 +62,17 @@ class JobFolder {
   bool commit(const AttemptId& attempt, const Counters& counters) const;
   std::optional<FinishedAttempt> finished(Phase phase, int task) const;
 
+  // Makes an NFS client forget that a task was not done when it last looked.
+  void refresh() const;
+
+  // Settles which maps the reduces go without, so that all of them read the same maps, whatever finishes or
+  // is resumed later. Only the first call counts.
+  void close_maps(const std::set<int>& given_up) const;
+  std::set<int> given_up_maps() const;
+
+  // The runs of all the other maps, in order. Throws UsageError if one has none.
+  std::vector<std::string> runs_of_maps() const;
+
   bool has_finished_tasks() const { return path_exists(path_ + "/done"); }
 
   // Forgets, at one instant, that any task was done.
@@ -73,6 +88,7 @@ class JobFolder {
 
  private:
   std::string done_link(Phase phase, int task) const;
+  std::string closed_maps_path() const { return path_ + "/done/maps.json"; }
 
   const std::string path_;
   Fd lock_;

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "job/part_writer.h"
+#include "job/saved_run.h"
 #include "job/segments.h"
 #include "job/submitted_job.h"
 #include "job/task_runner.h"
@@ -31,6 +32,7 @@ class LocalRun {
     report_.meter().set_input(Phase::kMap, bytes);
     run_phase(Phase::kMap, splits.size(), &LocalRun::map);
     if (job_.reduces() > 0) {
+      if (keeps_results_) folder_.close_maps(unfinished_maps());
       job_.shuffle().end_sorting();
       report_.meter().set_input(Phase::kReduce, job_.shuffle().record_count());
       run_phase(Phase::kReduce, job_.reduces(), &LocalRun::reduce);
@@ -52,6 +54,14 @@ class LocalRun {
     }
   }
 
+  std::set<int> unfinished_maps() const {
+    std::set<int> maps;
+    for (int map = 0; map < std::ssize(submitted_.splits()); ++map) {
+      if (outputs_[map].empty()) maps.insert(map);
+    }
+    return maps;
+  }
+
   void map(int number, const SetIdle& set_idle) {
     const Split& split = submitted_.splits()[number];
     std::vector<Run> runs;
@@ -61,6 +71,7 @@ class LocalRun {
       if (keeps_results_) save_run(job_.shuffle(), sorted, JobFolder::run_in(folder_.folder_for(attempt.id)));
       runs = std::move(sorted);
     };
+    if (given_up_maps_.contains(number)) return report_.meter().end_task(Phase::kMap, split.length());
     const auto done = folder_.finished(Phase::kMap, number);
     if (done && job_.reduces() > 0) runs = load_run(JobFolder::run_in(done->folder));
     const bool succeeded =
@@ -88,10 +99,7 @@ class LocalRun {
       const ProgressMeter::Watch watch(report_.meter(), attempt);
       output = keeps_results_ ? JobFolder::output_in(folder_.folder_for(attempt.id))
                               : submitted_.output().folder_for(attempt.id);
-      set_output_folder(attempt, output);
-      std::optional<PartWriter> part;
-      work(attempt,
-           [&](Schema schema) -> RecordSink& { return part.emplace(*format_, attempt, output, schema); });
+      write_part(*format_, attempt, output, [&](const OpenSink& open_part) { work(attempt, open_part); });
     };
     task.on_failure = [&](FailedAttempt& failed) {
       remove_tree(output);
@@ -144,6 +152,7 @@ class LocalRun {
   const bool keeps_results_;
   TaskRunner runner_;
   const std::unique_ptr<OutputFormat> format_;
+  const std::set<int> given_up_maps_ = folder_.given_up_maps();
   std::vector<std::string> outputs_;  // Of each map and then each reduce.
   std::mutex mutex_;
   std::optional<FailedAttempt> fatal_;

@@ -49,6 +49,9 @@ void stream_map(Job& job, const TaskStage::Run& run, const Split& split, bool as
 }  // namespace
 
 void run_map_stage(Configuration conf, const MapStageOptions& options) {
+  if (options.share)
+    return run_commit_stage(std::move(conf), Phase::kMap, options,
+                            options.writes_text || !options.inputs.empty());
   if (!is_pipes_job(conf) && !conf.has("pipes.map.command") && !conf.has("mapred.mapper.class") &&
       options.job_folder.empty() && !conf.has("pipes.job.kind"))
     throw UsageError("expected --program or --mapper; see pipes-child --help");

@@ -41,4 +41,11 @@ void PartWriter::finish() {
   if (file_) file_->finish();
 }
 
+void write_part(const OutputFormat& format, Attempt& attempt, const std::string& folder,
+                const std::function<void(const OpenSink&)>& work) {
+  set_output_folder(attempt, folder);
+  std::optional<PartWriter> part;
+  work([&](Schema schema) -> RecordSink& { return part.emplace(format, attempt, folder, schema); });
+}
+
 }  // namespace pipes

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "format/output_format.h"
-#include "job/job.h"
+#include "job/tasks.h"
 
 namespace pipes {
 
@@ -32,5 +32,9 @@ class PartWriter final : public RecordSink {
   std::optional<File> file_;
   std::unique_ptr<RecordSink> records_;
 };
+
+// Gives `attempt` its output folder, and calls `work` with the means to open a part there.
+void write_part(const OutputFormat& format, Attempt& attempt, const std::string& folder,
+                const std::function<void(const OpenSink&)>& work);
 
 }  // namespace pipes

@@ -53,6 +53,11 @@ void ProgressMeter::end_task(Phase phase, uint64_t input) {
   if (++progress.ended_tasks == progress.tasks) show();
 }
 
+void ProgressMeter::add_input_done(Phase phase, int64_t input) {
+  const std::lock_guard lock(mutex_);
+  of(progress_, phase).input_done += static_cast<uint64_t>(input);
+}
+
 void ProgressMeter::show() {
   JobProgress now = progress_;
   for (const Attempt* attempt : running_) of(now, attempt->id.phase).input_done += attempt->input_done;

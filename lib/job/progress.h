@@ -49,6 +49,9 @@ class ProgressMeter {
   void set_input(Phase phase, uint64_t input);
   void end_task(Phase phase, uint64_t input);
 
+  // For attempts in other processes: what they have read since the last call, or less than 0 to take it back.
+  void add_input_done(Phase phase, int64_t input);
+
   // Counts what a running attempt has read, for as long as it lives.
   class Watch {
    public:

@@ -1,27 +1,22 @@
 #include "job/gather.h"
 #include "job/job_folder.h"
+#include "job/saved_run.h"
 #include "job/task_stage.h"
 
 namespace pipes {
 namespace {
 
-// The input that a failed reduce saved, or else the runs of all the maps.
-std::vector<std::string> runs_of_job(const JobFolder& folder, std::optional<int64_t> partition) {
-  if (const std::string saved = folder.saved_input(static_cast<int>(partition.value_or(-1)));
-      path_exists(saved))
-    return {saved};
-  std::vector<std::string> paths;
-  for (const NumberedSplit& split : folder.read_splits().splits) {
-    const std::optional<FinishedAttempt> map = folder.finished(Phase::kMap, split.task);
-    if (!map) {
-      throw UsageError(
-          "{} holds no input for this reduce: map {} left no run there. Runs are kept with --job-dir, and a "
-          "partition's input if its reduce failed",
-          folder.path(), split.task);
-    }
-    paths.push_back(JobFolder::run_in(map->folder));
-  }
-  return paths;
+// One partition of the runs that a job's maps left, which their indexes lead to.
+void reduce_saved_runs(TaskStage& stage, const std::vector<std::string>& paths, int64_t partition) {
+  Job& job = stage.job();
+  if (partition >= job.reduces())
+    throw UsageError("there is no partition {} among the {}", partition, job.reduces());
+  const auto number = static_cast<int>(partition);
+  const std::unique_ptr<Shuffle> shuffle = SavedRuns(paths, {number}).fetch(job, number);
+  stage.run({{number, describe_partition(number, job.reduces())}}, [&](const TaskStage::Run& run) {
+    run_reduce(job, run.attempt, *shuffle->open(number), run.open_part);
+  });
+  stage.finish();
 }
 
 // The only segment, which ends only when the input is known to.
@@ -50,12 +45,20 @@ class OnlySegment final : public RecordSource {
 }  // namespace
 
 void run_reduce_stage(Configuration conf, const ReduceStageOptions& options) {
+  if (options.share)
+    return run_commit_stage(std::move(conf), Phase::kReduce, options, !options.paths.empty());
   TaskStage stage(conf, Phase::kReduce, options);
   Job& job = stage.job();
   const bool reads_job = options.paths.empty() && !options.job_folder.empty();
-  const std::vector<std::string> paths =
-      reads_job ? runs_of_job(JobFolder(options.job_folder), options.only_task) : options.paths;
+  std::vector<std::string> paths = options.paths;
+  if (reads_job) {
+    const JobFolder folder(options.job_folder);
+    const std::string saved = folder.saved_input(static_cast<int>(options.only_task.value_or(-1)));
+    paths = path_exists(saved) ? std::vector{saved} : folder.runs_of_maps();
+  }
   stage.claim_output(paths);
+  if (reads_job && options.only_task && !paths.empty() && path_exists(index_of_run(paths.front())))
+    return reduce_saved_runs(stage, paths, *options.only_task);
 
   Segments segments(paths, options.kind, conf);
   const bool has_segment = !(reads_job && paths.empty()) && segments.next();

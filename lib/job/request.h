@@ -31,6 +31,10 @@ struct JobRequest {
   // Empty for a temporary one. A job with a named folder keeps its finished tasks' results there.
   std::string job_folder;
   bool resumes = false;
+
+  // Tasks run on other machines. So even a temporary job folder lies in the working folder, which they share,
+  // holds their results, and is left if this process is killed.
+  bool is_distributed = false;
   IfChanged if_changed = IfChanged::kRefuse;
 
   // Called with the job folder, once nothing can refuse the job any more.

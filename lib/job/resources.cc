@@ -39,7 +39,8 @@ Resources::Resources(const Configuration& conf) {
 }
 
 bool is_resource_key(std::string_view key) {
-  return key == "pipes.jobs" || key == "pipes.memory" || key == "pipes.tmp.dir";
+  return key == "pipes.jobs" || key == "pipes.memory" || key == "pipes.tmp.dir" ||
+         key.starts_with("pipes.slurm.");
 }
 
 }  // namespace pipes

@@ -10,8 +10,18 @@
 namespace pipes {
 namespace {
 
-// As shell_quote, but for a shell that lacks $'...'.
-std::string quoted(std::string_view word) {
+// Moves a key from the settings that all stages share to a flag.
+std::string take_flag(Configuration& settings, std::string_view key, std::string_view flag) {
+  const std::string value = settings.get_raw(key);
+  settings.unset(key);
+  return value.empty() ? "" : fmt::format(" {} {}", flag, quote_for_sh(value));
+}
+
+std::string stage(const std::string& tool) { return quote_for_sh(command_for_tool(tool)) + " \"$@\""; }
+
+}  // namespace
+
+std::string quote_for_sh(std::string_view word) {
   if (std::string plain = shell_quote(word); !plain.starts_with("$'")) return plain;
   const bool has_only_controls = printable(word, "\t\n\r\x01\x1b\x7f") == word;
   std::string text = "'";
@@ -23,17 +33,6 @@ std::string quoted(std::string_view word) {
   }
   return text + "'";
 }
-
-// Moves a key from the settings that all stages share to a flag.
-std::string take_flag(Configuration& settings, std::string_view key, std::string_view flag) {
-  const std::string value = settings.get_raw(key);
-  settings.unset(key);
-  return value.empty() ? "" : fmt::format(" {} {}", flag, quoted(value));
-}
-
-std::string stage(const std::string& tool) { return quoted(command_for_tool(tool)) + " \"$@\""; }
-
-}  // namespace
 
 std::string script_for(const JobRequest& request, Keeper& keeper) {
   Job job(request.settings, keeper);
@@ -61,15 +60,15 @@ std::string script_for(const JobRequest& request, Keeper& keeper) {
       "#!/bin/sh\n# The last stage fails if any does. \"$@\" holds the settings that they share.\nset "
       "-e\nset --";
   for (const auto& [key, value] : settings.entries())
-    script += " \\\n  -D " + quoted(fmt::format("{}={}", key, value));
+    script += " \\\n  -D " + quote_for_sh(fmt::format("{}={}", key, value));
   if (reads_stdin) script += "\ninput=$(mktemp)\ntrap 'rm -f \"$input\"' EXIT\ncat >\"$input\"";
   script += fmt::format("\n{} --", stage("pipes-split"));
   for (const std::string& input : request.inputs)
-    script += input == "-" ? " \"file:$input\"" : " " + quoted(input);
+    script += input == "-" ? " \"file:$input\"" : " " + quote_for_sh(input);
   script += " |\n  " + map;
   if (job.reduces() > 0) script += fmt::format(" |\n  {} |\n  {}", stage("pipes-sort"), reduce);
-  return script +
-         fmt::format(" --output {}{}\n", quoted(request.output), request.overwrite ? " --overwrite" : "");
+  return script + fmt::format(" --output {}{}\n", quote_for_sh(request.output),
+                              request.overwrite ? " --overwrite" : "");
 }
 
 }  // namespace pipes

@@ -10,4 +10,7 @@ namespace pipes {
 // for an output that exists, and changes nothing.
 std::string script_for(const JobRequest& request, Keeper& keeper);
 
+// As shell_quote, but for a shell that lacks $'...'.
+std::string quote_for_sh(std::string_view word);
+
 }  // namespace pipes

@@ -115,8 +115,4 @@ void write_run_file(const std::string& path, const SegmentHeader& header,
   file.finish();
 }
 
-void save_run(const Shuffle& shuffle, const std::vector<Run>& runs, const std::string& path) {
-  write_run_file(path, sorted_header(shuffle), [&](RecordSink& sink) { shuffle.write_to(runs, sink); });
-}
-
 }  // namespace pipes

@@ -64,7 +64,4 @@ void write_stream(ByteSink& sink, std::string_view tool, const std::function<voi
 void write_run_file(const std::string& path, const SegmentHeader& header,
                     const std::function<void(RecordSink&)>& write_records);
 
-// The same, of runs that were sorted for `shuffle`.
-void save_run(const Shuffle& shuffle, const std::vector<Run>& runs, const std::string& path);
-
 }  // namespace pipes

@@ -1,4 +1,5 @@
-// The work of the stage tools. Each task gets one attempt, since a stream cannot take records back.
+// The work of the stage tools. A task that writes a stream gets one attempt, since a stream cannot take
+// records back.
 #pragma once
 
 #include <optional>
@@ -6,9 +7,17 @@
 #include <vector>
 
 #include "conf/configuration.h"
+#include "job/request.h"
 #include "job/segments.h"
 
 namespace pipes {
+
+// Of a phase's tasks, those whose number leaves `index` when it is divided by `count`. Dealt out like this,
+// the splits of one large file do not all fall to one machine.
+struct Share {
+  int index = 0;
+  int count = 1;
+};
 
 // What pipes-child and pipes-reduce share.
 struct TaskStageOptions {
@@ -19,6 +28,10 @@ struct TaskStageOptions {
   std::string dump_path;
   std::vector<std::string> variables;  // NAME=VALUE
   bool shows_counters = false;
+
+  // For run_commit_stage.
+  std::optional<Share> share;
+  Dumps kept_dumps = Dumps::kNone;
 };
 
 struct MapStageOptions : TaskStageOptions {
@@ -46,6 +59,12 @@ void run_split_stage(const Configuration& conf, const std::vector<std::string>& 
 // These fork, so call them before any thread is made.
 void run_map_stage(Configuration conf, const MapStageOptions& options);
 void run_reduce_stage(Configuration conf, const ReduceStageOptions& options);
+
+// What those two do when they are given a share, as on a node of a cluster: runs its tasks that are not done
+// yet, with retries, and commits each into the job folder. Any number of processes may do so at once, even
+// for the same tasks. Events and the log go to a journal. Throws Error if a task fails for good.
+void run_commit_stage(Configuration conf, Phase phase, const TaskStageOptions& options, bool has_other_io);
+
 void run_sort_stage(Configuration conf, const SortStageOptions& options);
 
 }  // namespace pipes

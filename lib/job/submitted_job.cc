@@ -20,7 +20,9 @@ constexpr std::string_view kCacheFiles = "mapreduce.job.cache.files";
 std::string make_job_folder(const JobRequest& request, Job& job) {
   if (request.resumes) return request.job_folder;
   if (!request.job_folder.empty()) return JobFolder::create(request.job_folder);
-  return job.workplace().keeper.make_scratch_folder(job.resources().temporary_folder + "/pipes-job-");
+  return job.workplace().keeper.make_scratch_folder(request.is_distributed
+                                                        ? absolute_path(".pipes-job-")
+                                                        : job.resources().temporary_folder + "/pipes-job-");
 }
 
 // A pattern that matches this local file alone.
@@ -74,6 +76,12 @@ SubmittedJob::SubmittedJob(const JobRequest& request, Keeper& keeper)
   request.resumes ? check_unchanged() : write_folder();
   folder_.check_outputs();
   warn_of_unshipped_files(job_);
+  if (const size_t lost = folder_.given_up_maps().size()) {
+    warn("given up",
+         fmt::format(
+             "the reduces began without {} that had been given up, so the output will lack those records",
+             count_of(lost, "map")));
+  }
 }
 
 void SubmittedJob::plan() {
@@ -94,7 +102,7 @@ void SubmittedJob::write_folder() {
                request_.settings.get_raw(kCacheFiles));  // Without the program, which --program may replace.
   save_job_settings(settings, folder_.path());
   Manifest{request_.inputs, request_.output, request_.overwrite, request_.settings,
-           request_.job_folder.empty() ? Fingerprints() : fingerprints_of(job_)}
+           request_.job_folder.empty() && !request_.is_distributed ? Fingerprints() : fingerprints_of(job_)}
       .save(folder_.path());
 }
 
@@ -128,7 +136,8 @@ void SubmittedJob::check_unchanged() {
 }
 
 JobResult SubmittedJob::run(const std::function<std::vector<std::string>(JobReport&)>& run_tasks) {
-  if (request_.dumps != Dumps::kNone || keeps_traffic(request_)) job_.workplace().keeper.keep(folder_.path());
+  if (request_.dumps != Dumps::kNone || keeps_traffic(request_) || request_.is_distributed)
+    job_.workplace().keeper.keep(folder_.path());
   JobReport report(job_, folder_, static_cast<int>(splits_.size()));
   if (request_.on_start) request_.on_start(folder_.path());
   std::optional<std::string> cause;
@@ -160,12 +169,13 @@ JobResult SubmittedJob::run(const std::function<std::vector<std::string>(JobRepo
 bool SubmittedJob::keep_folder(const JobResult& result) {
   const auto is_final = [](const FailedAttempt& attempt) { return attempt.is_final; };
   const bool can_repeat =
-      !result.succeeded && std::any_of(result.failures.begin(), result.failures.end(), is_final);
+      !result.succeeded && (std::any_of(result.failures.begin(), result.failures.end(), is_final) ||
+                            (request_.is_distributed && folder_.has_finished_tasks()));
   const bool has_dumps = keeps_traffic(request_) || (request_.dumps == Dumps::kFailed &&
                                                      (!result.succeeded || !result.failures.empty()));
   const bool is_kept = !request_.job_folder.empty() || can_repeat || has_dumps;
   if (is_kept) job_.workplace().keeper.keep(folder_.path());
-  if (!is_kept && request_.dumps != Dumps::kNone) remove_tree(folder_.path());
+  if (!is_kept && (request_.dumps != Dumps::kNone || request_.is_distributed)) remove_tree(folder_.path());
   return is_kept;
 }
 

@@ -44,7 +44,11 @@ std::optional<Counters> TaskRunner::run(const Task& task, const SetIdle& set_idl
     keep_stderr(attempt);
     if (!failure) {
       if (dumps_ == Dumps::kFailed) unlink(attempt.dump_path.c_str());
-      if (commits_) folder_.commit(id, attempt.counters);
+      if (commits_ && !folder_.commit(id, attempt.counters)) {
+        folder_.log_event("attempt-stopped",
+                          {{"attempt", id.text()}, {"status", "another attempt finished first"}});
+        return std::move(attempt.counters);
+      }
       folder_.log_event(
           "attempt-finished",
           {{"attempt", id.text()}, {"status", attempt.status}, {"counters", attempt.counters.to_json()}});

@@ -98,8 +98,7 @@ int64_t serialized_bytes(const Batch& batch, Type type, std::string_view Record:
   return static_cast<int64_t>(total);
 }
 
-std::unique_ptr<RunMaker> make_map_sorter(Job& job, Attempt& attempt, Schema schema) {
-  Shuffle& shuffle = job.shuffle(schema);
+std::unique_ptr<RunMaker> make_map_sorter(const Job& job, Attempt& attempt, Shuffle& shuffle) {
   if (job.combiner() == nullptr) return std::make_unique<Sorter>(shuffle, shuffle.store());
 
   const auto combine = [&job, &attempt](RecordSource& sorted, RecordSink& combined) {
@@ -177,9 +176,15 @@ void run_reduce(const Job& job, Attempt& attempt, RecordSource& sorted, const Op
 }
 
 std::vector<Run> sort_map(Job& job, Attempt& attempt, const Split& split) {
+  return sort_map(job, attempt, split, [&](Schema schema) -> Shuffle& { return job.shuffle(schema); });
+}
+
+std::vector<Run> sort_map(const Job& job, Attempt& attempt, const Split& split,
+                          const std::function<Shuffle&(Schema)>& shuffle_for) {
   std::unique_ptr<RunMaker> sorter;
-  run_map(job, attempt, split,
-          [&](Schema schema) -> RecordSink& { return *(sorter = make_map_sorter(job, attempt, schema)); });
+  run_map(job, attempt, split, [&](Schema schema) -> RecordSink& {
+    return *(sorter = make_map_sorter(job, attempt, shuffle_for(schema)));
+  });
   std::vector<Run> runs = sorter->take_runs();
   for (const Run& run : runs)
     attempt.counters.add(counter::kSpilledRecords, static_cast<int64_t>(run.spilled_records));

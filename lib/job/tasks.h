@@ -20,6 +20,10 @@ void run_reduce(const Job& job, Attempt& attempt, RecordSource& input, const Ope
 // Runs a map whose output is sorted for the job's shuffle, and combined if the job has a combiner.
 std::vector<Run> sort_map(Job& job, Attempt& attempt, const Split& split);
 
+// The same, for the shuffle that `shuffle_for` gives once the types of the output are known.
+std::vector<Run> sort_map(const Job& job, Attempt& attempt, const Split& split,
+                          const std::function<Shuffle&(Schema)>& shuffle_for);
+
 // Calls `work`, and returns why it failed, if it did. Stopped and OutputClosed pass through. What the
 // programs of a successful attempt printed is copied to the log.
 std::optional<Failure> try_attempt(Attempt& attempt, const std::function<void()>& work);

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "job/job.h"
+#include "job/request.h"
+
+namespace pipes {
+
+// The job array that runs one phase of a job: its name, its size and its sbatch command.
+class SlurmArray {
+ public:
+  // Throws UsageError if a pipes.slurm setting is wrong.
+  static void check_settings(const Configuration& conf);
+
+  // Where the elements' own output goes.
+  static std::string logs_in(const std::string& job_folder) { return job_folder + "/slurm"; }
+
+  SlurmArray(const Job& job, Phase phase, size_t tasks, std::string job_folder, Dumps dumps);
+
+  Phase phase() const { return phase_; }
+  const std::string& name() const { return name_; }
+
+  // Each element runs the share of its own index.
+  int size() const { return size_; }
+
+  // Submits the elements of `indexes`, which ascend.
+  std::vector<std::string> command(const std::vector<int>& indexes) const;
+  std::vector<std::string> command_for_all() const;
+
+ private:
+  const Job& job_;
+  const Phase phase_;
+  const std::string name_;
+  const int size_;
+  const std::string job_folder_;
+  const Dumps dumps_;
+};
+
+}  // namespace pipes

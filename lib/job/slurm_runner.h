@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "job/request.h"
+
+namespace pipes {
+
+// Runs the maps as one Slurm job array and then the reduces as another. Each element runs a stage tool that
+// commits its share of the tasks into the job folder, and this process follows that folder. What an element
+// leaves undone is submitted again. A resumed job takes over the elements that are still in the queue.
+//
+// Throws only if the job is refused; see SubmittedJob.
+JobResult run_on_slurm(const JobRequest& request, Keeper& keeper);
+
+// The sbatch commands that run_on_slurm would give, as lines of shell.
+std::string sbatch_calls_for(const JobRequest& request, Keeper& keeper);
+
+// Whether the job in that folder has been run on Slurm.
+bool was_run_on_slurm(const std::string& job_folder);
+
+}  // namespace pipes
