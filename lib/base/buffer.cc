@@ -51,11 +51,11 @@ bool InputBuffer::fill_to(size_t size) {
   return true;
 }
 
-void OutputBuffer::write(std::string_view bytes) {
+void OutputBuffer::write_from(FilePlace place, std::string_view bytes) {
   constexpr size_t kLargeWriteBytes = size_t{48} << 10;
-  if (bytes.size() >= kLargeWriteBytes) {
+  if (bytes.size() >= kLargeWriteBytes || (place.fd >= 0 && bytes.size() >= kLargeWriteBytes / 4)) {
     flush();
-    sink_.write(bytes);
+    sink_.write_from(place, bytes);
   } else {
     end_at(std::copy(bytes.begin(), bytes.end(), room(bytes.size())));
   }

@@ -21,6 +21,8 @@ inline constexpr size_t kMaxRecordBytes = size_t{512} << 20;
 inline char* copy_padded(char* out, std::string_view bytes) {
   if (bytes.size() <= 32) [[likely]] {
     std::memcpy(out, bytes.data(), 32);
+  } else if (bytes.size() <= 96) {
+    std::memcpy(out, bytes.data(), 96);
   } else {
     std::memcpy(out, bytes.data(), bytes.size());
   }
@@ -113,7 +115,8 @@ class OutputBuffer final : public ByteSink {
   void end_at(const char* end) { buffer_.end_at(end); }
 
   // Large writes go straight to the sink.
-  void write(std::string_view bytes) override;
+  void write(std::string_view bytes) override { write_from({}, bytes); }
+  void write_from(FilePlace place, std::string_view bytes) override;
   void flush();
   void finish() override { flush(); }
 

@@ -2,10 +2,17 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace pipes {
+
+// A place in an open local file.
+struct FilePlace {
+  int fd = -1;  // Negative for no place.
+  uint64_t offset = 0;
+};
 
 class ByteSource {
  public:
@@ -22,6 +29,9 @@ class ByteSink {
 
   // Takes all of `bytes`, or throws.
   virtual void write(std::string_view bytes) = 0;
+
+  // The same, for bytes that also lie at a place in a file, from where the kernel may pass them on uncopied.
+  virtual void write_from(FilePlace, std::string_view bytes) { write(bytes); }
 
   // Writes what was held back. It ends this sink alone, not one that it writes to.
   virtual void finish() {}

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "os/file.h"
 #include "storage/uri.h"
 
 namespace pipes {
@@ -10,6 +11,7 @@ namespace {
 
 // Usually enough for the record that crosses the end of a range.
 constexpr uint64_t kOverhangBytes = 4096;
+constexpr uint64_t kLeastLentBytes = 1 << 20;
 
 }  // namespace
 
@@ -48,6 +50,13 @@ std::string InputFile::read_at(uint64_t offset, size_t size) {
   std::string bytes(std::min<uint64_t>(size, range_.file_size - std::min(offset, range_.file_size)), '\0');
   for (size_t done = 0; done < bytes.size();) done += read(&bytes[done], bytes.size() - done);
   return bytes;
+}
+
+int InputFile::lend() {
+  const auto* const file = dynamic_cast<const File*>(source_.get());
+  if (file == nullptr || range_.length < kLeastLentBytes) return -1;
+  was_lent_ = true;
+  return file->fd();
 }
 
 void InputFile::check_unchanged() const {

@@ -66,12 +66,18 @@ class RangesReader final : public SplitReader {
       const Batch batch = naming_file(name_, [&] { return records_->read(); });
       if (!batch.empty()) return batch;
       naming_file(name_, [&] { file_->check_unchanged(); });
+      if (file_->was_lent()) lent_.push_back(file_->range());
       earlier_bytes_ = bytes_read();
       records_.reset();
       file_.reset();
       if (opened_ < split_.ranges.size()) open_next();
     }
     return {};
+  }
+
+  void check_unchanged() const override {
+    for (const FileRange& range : lent_)
+      naming_file(display_name(range.uri), [&] { InputFile(range, conf_).check_unchanged(); });
   }
 
  private:
@@ -92,6 +98,7 @@ class RangesReader final : public SplitReader {
   const Split split_;
   const std::shared_ptr<const FileFormat> format_;
   const Configuration& conf_;
+  std::vector<FileRange> lent_;
   size_t opened_ = 0;
   uint64_t earlier_bytes_ = 0;
   Schema schema_;

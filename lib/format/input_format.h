@@ -18,6 +18,9 @@ class SplitReader : public RecordSource {
  public:
   // From storage so far, before any codec. For the thread that reads.
   virtual uint64_t bytes_read() const = 0;
+
+  // For when the program that was sent the records is done: a batch's `place` lets it read the file itself.
+  virtual void check_unchanged() const {}
 };
 
 // The format that mapred.input.format.class (or stream.recordreader.class) names. Any thread may call it.

@@ -89,6 +89,7 @@ class TextReader final : public RecordSource {
  public:
   TextReader(InputFile& file, const TextSettings& settings)
       : settings_(settings),
+        file_(file),
         uri_(file.range().uri),
         delimiter_bytes_(std::max<size_t>(settings.delimiter.size(), 1)),
         end_(file.range_end()),
@@ -124,7 +125,7 @@ class TextReader final : public RecordSource {
     const uint64_t base = origin_ + input_.position_of(first);
     key_by_offset(records, keys_, [=](const Record& record) { return base + (record.key.data() - first); });
     put_big_endian(keys_.data(), first_offset);
-    return {records};
+    return {records, {}, {plain_ ? -1 : file_.lend(), base}};
   }
 
  private:
@@ -228,6 +229,7 @@ class TextReader final : public RecordSource {
   }
 
   const TextSettings& settings_;
+  InputFile& file_;
   const std::string uri_;
   const size_t delimiter_bytes_;
   uint64_t end_;

@@ -102,7 +102,7 @@ std::unique_ptr<Shuffle> gather(Segments& segments, const Configuration& conf, c
   auto shuffle = std::make_unique<Shuffle>(
       conf, segments.header().schema, partitions_of(conf),
       ShuffleLimits(resources.memory_bytes, resources.jobs, false, resources.temporary_folder));
-  Sorter sorter(*shuffle, shuffle->store(), resources.jobs);
+  Sorter sorter(*shuffle, shuffle->store());
   do {
     const SegmentHeader& header = segments.header();
     if (header.schema != shuffle->schema()) {

@@ -141,6 +141,7 @@ void run_map(const Job& job, Attempt& attempt, const Split& split, const OpenSin
              serialized_bytes(batch, schema.value, &Record::value);
   });
   job.mapper().run(attempt, input, output);
+  reader->check_unchanged();
 
   Counters& counters = attempt.counters;
   counters.add(counter::kMapInputRecords, input.count);

@@ -49,7 +49,9 @@ void LineWriter::write(const Batch& batch) {
   const bool is_text = (!layout_.with_key || schema_.key == Type::kText) &&
                        (!layout_.with_value || schema_.value == Type::kText);
   const std::span<const Record> records = is_text ? batch.records : spell(batch).records;
-  if (const std::string_view lines = as_written(records); !lines.empty()) return output_.write(lines);
+  if (const std::string_view lines = as_written(records); !lines.empty()) {
+    return output_.write_from(is_text && !layout_.with_key ? batch.place : FilePlace(), lines);
+  }
 
   const bool with_key = layout_.with_key;
   const bool with_value = layout_.with_value;

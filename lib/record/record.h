@@ -26,6 +26,9 @@ struct Batch {
   // The partition of each record. Empty if they have none yet.
   std::span<const uint32_t> partitions = {};
 
+  // Where the first record's value lies, if the values are lines of a local file, as they stand there.
+  FilePlace place = {};
+
   bool empty() const { return records.empty(); }
   Batch first(size_t count) const {
     return {records.first(count), partitions.first(partitions.empty() ? 0 : count)};

@@ -3,6 +3,7 @@
 // match compares two integers, however long a prefix the keys share.
 #include "shuffle/merge.h"
 
+#include <bit>
 #include <utility>
 
 #include "record/compare.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr size_t kColumnBytes = 4;
 constexpr int kColumnShift = 35;
 constexpr uint64_t kLastColumn = kMaxRecordBytes / kColumnBytes * 3;
+constexpr uint64_t kSizeMask = 7;
 constexpr uint64_t kSameKey = 0;
 constexpr uint64_t kExhausted = UINT64_MAX;
 
@@ -31,94 +33,104 @@ bool is_less(std::string_view a, std::string_view b, size_t shared) {
                                static_cast<unsigned char>(a[shared]) < static_cast<unsigned char>(b[shared]));
 }
 
+// A run's next records. Their codes are made a batch at a time, since none depends on another, which leaves
+// only the matches on the merge's critical path.
+class Cursor {
+ public:
+  Cursor() = default;
+  explicit Cursor(std::unique_ptr<RecordSource> source) : source_(std::move(source)) {}
+
+  const Record* next = nullptr;
+  const Record* end = nullptr;
+  const uint64_t* next_code = &kExhausted;
+
+  void read() {
+    if (greatest_.data() != saved_.data()) {
+      saved_.clear();
+      saved_.append(greatest_);
+    }
+    const std::span<const Record> records = source_->read().records;
+    codes_.resize(std::max(codes_.size(), records.size()));
+    uint64_t* code = codes_.data();
+    std::string_view greatest = saved_.view();
+    for (const Record& record : records) {
+      *code = kSameKey;
+      if (!same_view(record.key, greatest)) {
+        const size_t shared = common_prefix(record.key, greatest);
+        if (is_less(greatest, record.key, shared)) *code = code_of(record.key, shared);
+        if (*code != kSameKey || shared == greatest.size()) greatest = record.key;
+      }
+      ++code;
+    }
+    greatest_ = greatest;
+    next = records.data();
+    end = next + records.size();
+    next_code = records.empty() ? &kExhausted : codes_.data();
+  }
+
+ private:
+  std::unique_ptr<RecordSource> source_;
+  std::vector<uint64_t> codes_;
+
+  // What each code is against: the key before it, unless the run is out of order.
+  Buffer saved_;
+  std::string_view greatest_ = saved_.view();
+};
+
 class Merge final : public RecordSource {
  public:
+  // Empty runs fill the tree, so that each replay is as long as the last and its end is predicted.
   Merge(std::vector<std::unique_ptr<RecordSource>> runs, Schema schema)
-      : schema_(schema), cursors_(runs.size()), losers_(runs.size()), output_(kBatchRecords) {
-    for (size_t i = 0; i < runs.size(); ++i) cursors_[i].source = std::move(runs[i]);
-    if (!cursors_.empty()) winner_ = play_from(1);
+      : schema_(schema),
+        cursors_(std::bit_ceil(runs.size())),
+        losers_(cursors_.size()),
+        output_(kBatchRecords) {
+    for (size_t i = 0; i < runs.size(); ++i) (cursors_[i] = Cursor(std::move(runs[i]))).read();
+    winner_ = play_from(1);
   }
 
   Schema schema() const override { return schema_; }
 
   Batch read() override {
-    if (winner_.code == kExhausted) return {};
     Player winner = winner_;
+    if (winner.code == kExhausted) return {};
     Cursor* cursor = &cursors_[winner.run];
-    if (cursor->next == cursor->end) refill(*cursor);
+    if (cursor->next == cursor->end) cursor->read();
 
     Record* out = output_.data();
     Record* const limit = out + output_.size();
-    std::string_view base = base_;
     do {
-      if (cursor->next == cursor->end) {
-        winner = replay({kExhausted, winner.run});
+      if (const uint64_t code = *cursor->next_code; code != kSameKey && has_begun_) {
+        winner = replay({code, winner.run});
         if (winner.code == kExhausted) break;
         cursor = &cursors_[winner.run];
-        base = cursor->next->key;
-      } else if (const std::string_view key = cursor->next->key; !same_view(key, base)) {
-        const size_t shared = common_prefix(key, base);
-        if (is_less(base, key, shared)) [[likely]] {
-          winner = replay({code_of(key, shared), winner.run});
-          cursor = &cursors_[winner.run];
-          base = cursor->next->key;
-        } else if (key.size() == base.size() && shared == key.size()) {
-          base = key;
-        }
       }
+      has_begun_ = true;
       *out++ = *cursor->next++;
+      ++cursor->next_code;
     } while (out < limit &&
-             cursor->next != cursor->end);  // A refill would end the life of views in the output.
+             cursor->next != cursor->end);  // A read would end the life of views in the output.
     winner_ = winner;
-    base_ = base;
     return {{output_.data(), out}};
   }
 
  private:
-  struct Cursor {
-    const Record* next = nullptr;
-    const Record* end = nullptr;
-    std::unique_ptr<RecordSource> source;
-
-    void read() {
-      const std::span<const Record> records = source->read().records;
-      next = records.data();
-      end = next + records.size();
-    }
-  };
-
   struct Player {
     uint64_t code;
     size_t run;
   };
 
-  void refill(Cursor& cursor) {
-    if (base_.data() != saved_base_.data()) {
-      saved_base_.clear();
-      saved_base_.append(base_);
-      base_ = saved_base_.view();
-    }
-    cursor.read();
-  }
-
-  // The first matches, in the subtree at `node`. Codes are against the empty key.
+  // The first matches, in the subtree at `node`.
   Player play_from(size_t node) {
-    if (node >= cursors_.size()) {
-      const size_t run = node - cursors_.size();
-      Cursor& cursor = cursors_[run];
-      cursor.read();
-      if (cursor.next == cursor.end) return {kExhausted, run};
-      return {cursor.next->key.empty() ? kSameKey : code_of(cursor.next->key, 0), run};
-    }
+    if (node >= cursors_.size()) return {*cursors_[node - cursors_.size()].next_code, node - cursors_.size()};
     losers_[node] = play_from(2 * node);
-    const Player winner = play(play_from(2 * node + 1), losers_[node]);
-    if (node == 1 && winner.code != kExhausted) base_ = cursors_[winner.run].next->key;
-    return winner;
+    return play(play_from(2 * node + 1), losers_[node]);
   }
 
   Player replay(Player player) {
-    for (size_t node = (player.run + cursors_.size()) / 2; node > 0; node /= 2)
-      player = play(player, losers_[node]);
+    Player* const losers = losers_.data();
+    for (size_t node = (player.run + losers_.size()) / 2; node > 0; node /= 2)
+      player = play(player, losers[node]);
     return player;
   }
 
@@ -132,30 +144,34 @@ class Merge final : public RecordSource {
     return {player.code ^ change.code, player.run ^ change.run};
   }
 
-  [[gnu::noinline]] Player break_tie(Player player, Player& other) const {
-    if (other.run < player.run) std::swap(player, other);
-    if (player.code == kExhausted || player.code == kSameKey) return player;
-    std::string_view key = cursors_[player.run].next->key;
-    std::string_view other_key = cursors_[other.run].next->key;
-    const size_t shared =
-        common_prefix(key, other_key, (kLastColumn - (player.code >> kColumnShift)) * kColumnBytes);
-    if (is_less(other_key, key, shared)) {
-      std::swap(player, other);
-      std::swap(key, other_key);
+  // The winner keeps its code, and the loser gets one against the winner.
+  Player break_tie(Player player, Player& other) const {
+    uint64_t code = kSameKey;
+    uint64_t other_code = kSameKey;
+    if (player.code != kExhausted && (player.code & kSizeMask) == kColumnBytes) {
+      const std::string_view key = cursors_[player.run].next->key;
+      const std::string_view other_key = cursors_[other.run].next->key;
+      const size_t shared =
+          common_prefix(key, other_key, (kLastColumn + 1 - (player.code >> kColumnShift)) * kColumnBytes);
+      code = code_of(key, shared);
+      other_code = code_of(other_key, shared);
     }
-    other.code = shared == other_key.size() ? kSameKey : code_of(other_key, shared);
-    return player;
+    const bool is_same = code == other_code;
+    const size_t swap = (player.run ^ other.run) &
+                        -static_cast<size_t>((other_code < code) | (is_same & (other.run < player.run)));
+    other = {player.code == kExhausted ? kExhausted
+             : is_same                 ? kSameKey
+                                       : std::max(code, other_code),
+             other.run ^ swap};
+    return {player.code, player.run ^ swap};
   }
 
   const Schema schema_;
   std::vector<Cursor> cursors_;
-  std::vector<Player>
-      losers_;  // By node; node n plays the winners of 2n and 2n + 1, and runs are the leaves.
+  // By node; node n plays the winners of 2n and 2n + 1, and runs are the leaves.
+  std::vector<Player> losers_;
   Player winner_ = {kExhausted, 0};
-
-  // The greatest key given out so far, which is the winner's unless its run is out of order.
-  std::string_view base_;
-  Buffer saved_base_;
+  bool has_begun_ = false;
   std::vector<Record> output_;
 };
 

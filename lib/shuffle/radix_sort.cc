@@ -152,12 +152,15 @@ class KeySorter {
 
 }  // namespace
 
-void radix_sort(const char* arena, std::span<SortEntry> entries, SortEntry* scratch, bool by_partition) {
+void radix_sort_by_partition(const char* arena, std::span<SortEntry> entries, SortEntry* scratch) {
   if (entries.empty()) return;
   const KeySorter sorter(arena, entries, scratch);
-  if (!by_partition) return sorter.sort_loaded(entries, 0);
   sort_by_cache(entries, scratch);
   for_each_tie(entries, 2, [&](Entries partition) { sorter.sort_from(partition, 0); });
+}
+
+void radix_sort(const char* arena, std::span<SortEntry> entries, SortEntry* scratch, size_t depth) {
+  if (!entries.empty()) KeySorter(arena, entries, scratch).sort_loaded(entries, depth);
 }
 
 }  // namespace pipes

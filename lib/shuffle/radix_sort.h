@@ -35,8 +35,10 @@ inline uint64_t cache_of(std::string_view key, size_t depth) {
 }
 
 // Sorts by partition and key, and sets `repeats_key` in each entry whose key is that of the one before.
-// On entry `cache` is the partition if `by_partition`, and else cache_of(key, 0). `scratch` is as long as
-// `entries`.
-void radix_sort(const char* arena, std::span<SortEntry> entries, SortEntry* scratch, bool by_partition);
+// `scratch` is as long as `entries`. On entry `cache` is the partition.
+void radix_sort_by_partition(const char* arena, std::span<SortEntry> entries, SortEntry* scratch);
+
+// The same, by key alone. All keys agree before `depth`, and on entry `cache` is cache_of(key, depth).
+void radix_sort(const char* arena, std::span<SortEntry> entries, SortEntry* scratch, size_t depth);
 
 }  // namespace pipes

@@ -36,7 +36,7 @@ std::vector<uint32_t> partitions_in(const std::vector<const Run*>& runs) {
 }  // namespace
 
 ShuffleLimits::ShuffleLimits(uint64_t memory_bytes, int threads, bool has_combiner, std::string folder)
-    : spill_folder(std::move(folder)) {
+    : sort_buffers(threads), spill_folder(std::move(folder)) {
   const uint64_t usable = memory_bytes - std::min(memory_bytes, kBaseBytes + threads * kThreadBytes);
   const uint64_t shares = static_cast<uint64_t>(threads) * (has_combiner ? 2 : 1);
   sort_buffer_bytes = std::clamp(usable * 2 / 3 / shares, kMiB / 4, kMaxSortBufferBytes);
@@ -53,7 +53,7 @@ Shuffle::Shuffle(const Configuration& conf, Schema schema, uint32_t partitions, 
       order_(make_key_order(conf, schema.key)),
       partitioner_(partitions > 1 ? make_partitioner(conf, schema.key, partitions) : nullptr),
       store_(std::make_shared<RunStore>(limits_.run_bytes, limits_.spill_folder)),
-      buffers_(limits_.sort_buffer_bytes) {}
+      buffers_(limits_.sort_buffer_bytes, limits_.sort_buffers) {}
 
 Batch Shuffle::partition(const Batch& batch, std::vector<uint32_t>& storage) const {
   if (!partitioner_) return {batch.records};

@@ -18,6 +18,7 @@ struct ShuffleLimits {
   // For `threads` sorters or merges at once, whose combiners, if any, need room too.
   ShuffleLimits(uint64_t memory_bytes, int threads, bool has_combiner, std::string folder);
 
+  size_t sort_buffers;
   size_t sort_buffer_bytes;
   size_t combiner_input_bytes;
   size_t run_bytes;

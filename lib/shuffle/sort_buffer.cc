@@ -3,12 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 namespace pipes {
 namespace {
 
 constexpr size_t kSmallPageBytes = size_t{256} << 10;
 constexpr size_t kMaxTableBytes = size_t{4} << 20;
+
+// A buffer sorts fastest while it stays in the processor's cache. In a large job buffers grow, so that the
+// runs to merge are only as many as the square root of its size.
+constexpr size_t kCachedBytes = size_t{12} << 20;
+constexpr size_t kGrowthBytes = size_t{128} << 10;
 
 // A small task is done before clearing the table would pay.
 constexpr int64_t kRecordsBeforeFirstTrial = 8 << 10;
@@ -43,7 +49,7 @@ SortBuffer::SortBuffer(size_t capacity_bytes)
 void SortBuffer::clear() {
   item_at(0) = {UINT32_MAX, UINT32_MAX, 0, 0};
   item_bytes_ = sizeof(Item);
-  item_count_ = 0;
+  item_count_ = record_count_ = stale_count_ = 0;
   is_folding_ = false;
   records_until_folding_ = std::max(records_until_folding_, kRecordsBeforeFirstTrial);
 }
@@ -51,6 +57,7 @@ void SortBuffer::clear() {
 size_t SortBuffer::count_fitting(std::span<const Record> records) const {
   constexpr size_t kPerItem = 2 * sizeof(SortEntry);
   const size_t room = arena_.size() - 2 * kPaddingBytes - item_bytes_ - item_count_ * kPerItem;
+  if (item_bytes_ + item_count_ * kPerItem > aim_bytes_ && record_count_ < 2 * item_count_) return 0;
   size_t needed = 0;
   for (size_t i = 0; i < records.size(); ++i) {
     needed += size_of_item(records[i]) + kPerItem;
@@ -63,7 +70,7 @@ inline uint32_t SortBuffer::append(const Record& record, uint32_t partition) {
   const auto offset = static_cast<uint32_t>(item_bytes_);
   item_bytes_ += size_of_item(record);
   entries_end()[-static_cast<ptrdiff_t>(++item_count_)] = {
-      has_partitions_ ? partition : cache_of(record.key, 0), offset, 0};
+      has_partitions_ ? partition : cache_of(record.key, prefix_bytes_), offset, 0};
   Item& item = item_at(offset);
   item = {static_cast<uint32_t>(record.key.size()), static_cast<uint32_t>(record.value.size()), partition, 1};
   copy_padded(copy_padded(reinterpret_cast<char*>(&item + 1), record.key), record.value);
@@ -115,15 +122,27 @@ void SortBuffer::choose_whether_to_fold(size_t records, size_t items) {
   trial_records_ = trial_items_ = 0;
 }
 
+void SortBuffer::narrow_prefix(std::span<const Record> records) {
+  std::string_view prefix = empty() ? records[0].key : item_at(sizeof(Item)).key().substr(0, prefix_bytes_);
+  for (size_t i = 0; i < records.size() && !prefix.empty(); ++i) {
+    const std::string_view key = records[i].key;
+    if (key.size() < prefix.size() || !same_bytes(key.data(), prefix.data(), prefix.size()))
+      prefix = prefix.substr(0, common_prefix(prefix, key));
+  }
+  if (std::exchange(prefix_bytes_, prefix.size()) != prefix.size()) stale_count_ = item_count_;
+}
+
 size_t SortBuffer::add(const Batch& batch) {
   has_partitions_ = !batch.partitions.empty();
   const size_t count = count_fitting(batch.records);
   const size_t items_before = item_count_;
+  if (!has_partitions_ && count > 0) narrow_prefix(batch.records.first(count));
   if (is_folding_) {
     add_folding({batch.records.first(count), batch.partitions});
   } else {
     for (size_t i = 0; i < count; ++i) append(batch.records[i], has_partitions_ ? batch.partitions[i] : 0);
   }
+  record_count_ += count;
   choose_whether_to_fold(count, item_count_ - items_before);
   return count;
 }
@@ -132,7 +151,13 @@ void SortBuffer::drain_to(BlockWriter& writer) {
   SortEntry* const scratch = entries_end() - item_count_;
   const std::span<SortEntry> entries(scratch - item_count_, item_count_);
   std::reverse_copy(scratch, entries_end(), entries.begin());
-  radix_sort(arena_.data(), entries, scratch, has_partitions_);
+  if (has_partitions_) {
+    radix_sort_by_partition(arena_.data(), entries, scratch);
+  } else {
+    for (SortEntry& entry : entries.first(stale_count_))
+      entry.cache = cache_of(item_at(entry.offset).key(), prefix_bytes_);
+    radix_sort(arena_.data(), entries, scratch, prefix_bytes_);
+  }
 
   constexpr size_t kAhead = 24;
   for (size_t i = 0; i < entries.size(); ++i) {
@@ -152,11 +177,18 @@ std::shared_ptr<SortBuffer> SortBufferPool::borrow() {
   if (idle_.empty()) idle_.push_back(std::make_unique<SortBuffer>(capacity_bytes_));
   SortBuffer* const buffer = idle_.back().release();
   idle_.pop_back();
+  ++on_loan_;
+  buffer->aim_at(std::max(kCachedBytes, ++loans_ * kGrowthBytes));
   return {buffer, [this](SortBuffer* returned) {
             returned->clear();
             const std::lock_guard returning(mutex_);
             idle_.emplace_back(returned);
+            --on_loan_;
           }};
+}
+
+std::shared_ptr<SortBuffer> SortBufferPool::borrow_spare() {
+  return on_loan_ < usual_count_ ? borrow() : nullptr;
 }
 
 void SortBufferPool::trim() {

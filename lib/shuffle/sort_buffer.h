@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -24,6 +25,9 @@ class SortBuffer {
   // none.
   size_t add(const Batch& batch);
 
+  // Stops well short of its capacity, at `bytes`, unless it folds many records.
+  void aim_at(size_t bytes) { aim_bytes_ = bytes; }
+
   bool empty() const { return item_count_ == 0; }
 
   // Sorts, writes and clears.
@@ -34,6 +38,7 @@ class SortBuffer {
   // How many of `records` are sure to fit.
   size_t count_fitting(std::span<const Record> records) const;
   uint32_t append(const Record& record, uint32_t partition);
+  void narrow_prefix(std::span<const Record> records);
   void add_folding(const Batch& batch);
   void choose_whether_to_fold(size_t records, size_t items);
   Item& item_at(uint32_t offset) const { return *reinterpret_cast<Item*>(arena_.data() + offset); }
@@ -44,9 +49,16 @@ class SortBuffer {
 
   // Items grow up from the bottom and their entries down from the top. The gap is the sort's scratch space.
   Pages arena_;
+  size_t aim_bytes_ = SIZE_MAX;
+  size_t record_count_ = 0;
   size_t item_bytes_ = 0;
   size_t item_count_ = 0;
   bool has_partitions_ = false;
+
+  // Entries cache what follows the prefix that all keys share. The first `stale_count_` were made for a
+  // longer one.
+  size_t prefix_bytes_ = 0;
+  size_t stale_count_ = 0;
 
   bool is_folding_ = false;
   int64_t records_until_folding_ = 0;
@@ -57,18 +69,25 @@ class SortBuffer {
 // Lends buffers, so that their pages are faulted in once for a job and not once for each task. Thread-safe.
 class SortBufferPool {
  public:
-  explicit SortBufferPool(size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
+  SortBufferPool(size_t capacity_bytes, size_t usual_count)
+      : capacity_bytes_(capacity_bytes), usual_count_(usual_count) {}
 
   // An empty buffer, which returns to the pool when the last owner lets go. The pool must outlive it.
   std::shared_ptr<SortBuffer> borrow();
+
+  // The same, or null if the usual count are on loan already.
+  std::shared_ptr<SortBuffer> borrow_spare();
 
   // Frees the buffers that are not on loan.
   void trim();
 
  private:
   const size_t capacity_bytes_;
+  const size_t usual_count_;
+  std::atomic<size_t> on_loan_ = 0;
   std::mutex mutex_;
   std::vector<std::unique_ptr<SortBuffer>> idle_;
+  size_t loans_ = 0;
 };
 
 }  // namespace pipes

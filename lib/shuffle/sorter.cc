@@ -65,9 +65,9 @@ void Sorter::write(const Batch& batch) {
     if (taken > 0) {
       rest = rest.after(taken);
     } else if (!buffer_->empty()) {
-      sort_buffer(threads_ > 1);
+      sort_buffer(true);
     } else {  // A record larger than the buffer is a run by itself.
-      wait_for_sorts(0);
+      wait_for_sorts();
       RunWriter writer(store_);
       writer.write(rest.first(1));
       runs_.push_back(writer.take());
@@ -76,29 +76,35 @@ void Sorter::write(const Batch& batch) {
   }
 }
 
-void Sorter::sort_buffer(bool in_background) {
+void Sorter::sort_buffer(bool may_overlap) {
   auto sort = [buffer = std::move(buffer_), store = store_]() mutable {
     RunWriter writer(store);
     std::exchange(buffer, nullptr)->drain_to(writer);
     return writer.take();
   };
-  if (in_background) {
+  const auto start = [&] { return buffer_ = may_overlap ? shuffle_.buffers().borrow_spare() : nullptr; };
+  if (start() || !sorts_.empty()) {
     sorts_.push_back(std::async(std::launch::async, std::move(sort)));
-    wait_for_sorts(static_cast<size_t>(threads_) - 1);
+    // Waiting for the oldest sort frees a buffer sooner than sorting here would.
+    while (!sorts_.empty() &&
+           (!buffer_ || sorts_.front().wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
+      runs_.push_back(sorts_.front().get());
+      sorts_.pop_front();
+      if (!buffer_) start();
+    }
   } else {
-    Run run = sort();
-    wait_for_sorts(0);
-    runs_.push_back(std::move(run));
+    runs_.push_back(sort());
   }
 }
 
-void Sorter::wait_for_sorts(size_t most_left) {
-  for (; sorts_.size() > most_left; sorts_.pop_front()) runs_.push_back(sorts_.front().get());
+void Sorter::wait_for_sorts() {
+  for (; !sorts_.empty(); sorts_.pop_front()) runs_.push_back(sorts_.front().get());
 }
 
 void Sorter::finish() {
-  if (buffer_) sort_buffer(false);
-  wait_for_sorts(0);
+  if (buffer_ && !buffer_->empty()) sort_buffer(false);
+  buffer_.reset();
+  wait_for_sorts();
 }
 
 void Sorter::add_sorted(RecordSource& source) {

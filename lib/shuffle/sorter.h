@@ -25,9 +25,9 @@ class RunMaker : public RecordSink {
 // Partitions and sorts for `shuffle`, which must outlive it.
 class Sorter final : public RunMaker {
  public:
-  // With `threads` above 1, full buffers are sorted on other threads while the next one fills.
-  Sorter(Shuffle& shuffle, std::shared_ptr<RunStore> store, int threads = 1)
-      : shuffle_(shuffle), store_(std::move(store)), threads_(threads), wrapper_(shuffle.order()) {}
+  // While other sorters leave buffers unused, a full one is sorted on another thread as the next one fills.
+  Sorter(Shuffle& shuffle, std::shared_ptr<RunStore> store)
+      : shuffle_(shuffle), store_(std::move(store)), wrapper_(shuffle.order()) {}
 
   void write(const Batch& batch) override;
   void rest() override { finish(); }
@@ -37,12 +37,12 @@ class Sorter final : public RunMaker {
   void add_sorted(RecordSource& source);
 
  private:
-  void sort_buffer(bool in_background);
-  void wait_for_sorts(size_t most_left);
+  void sort_buffer(bool may_overlap);
+  void wait_for_sorts();
 
   Shuffle& shuffle_;
   const std::shared_ptr<RunStore> store_;
-  const int threads_;
+
   SortKeyWrapper wrapper_;
   std::vector<uint32_t> partitions_;
   std::shared_ptr<SortBuffer> buffer_;

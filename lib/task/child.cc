@@ -1,5 +1,6 @@
 #include "task/child.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,6 +19,18 @@ constexpr milliseconds kIdleTick{20};
 
 // Unwinds the feeding thread when its bytes are no longer wanted.
 struct FeedingStopped {};
+
+// As write(2), but by splice(2) for as long as that works. Advances `place`.
+ssize_t write_some(int fd, std::string_view bytes, FilePlace& place) {
+  if (place.fd >= 0) {
+    auto offset = static_cast<loff_t>(place.offset);
+    const ssize_t size = splice(place.fd, &offset, fd, nullptr, bytes.size(), SPLICE_F_NONBLOCK);
+    place.offset = static_cast<uint64_t>(offset);
+    if (size > 0 || (size < 0 && errno == EAGAIN)) return size;
+    place = {};
+  }
+  return ::write(fd, bytes.data(), bytes.size());
+}
 
 DumpHeader dump_header(const Attempt& attempt, const Child::Setup& setup, Schema input) {
   DumpHeader header{setup.protocol, setup.role, attempt.id.text(), setup.program.words};
@@ -119,10 +132,10 @@ void Child::join_feeder() {
   if (feed_error_) std::rethrow_exception(feed_error_);
 }
 
-void Child::write(int fd, std::string_view bytes) {
+void Child::write(int fd, std::string_view bytes, FilePlace place) {
   if (!stop_feeding_.is_raised()) record(Channel::kDown, bytes);
   while (!bytes.empty() && !stop_feeding_.is_raised()) {
-    const ssize_t size = ::write(fd, bytes.data(), bytes.size());
+    const ssize_t size = write_some(fd, bytes, place);
     if (size > 0) {
       written_bytes_ += static_cast<size_t>(size);
       bytes.remove_prefix(static_cast<size_t>(size));

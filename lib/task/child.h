@@ -51,7 +51,7 @@ class Child {
 
   // For the feeding thread. `fd` must not block. After stop_feeding(), or if the program has closed its
   // socket, bytes are dropped; past `drop_bytes` of them the feeding ends early.
-  void write(int fd, std::string_view bytes);
+  void write(int fd, std::string_view bytes, FilePlace place = {});
   void stop_feeding(uint64_t drop_bytes);
   uint64_t dropped_bytes() const { return dropped_bytes_; }
 
@@ -124,6 +124,7 @@ class ChildChannel final : public ByteSink, public ByteSource {
   ChildChannel(Child& child, int fd) : child_(child), fd_(fd) {}
 
   void write(std::string_view bytes) override { child_.write(fd_, bytes); }
+  void write_from(FilePlace place, std::string_view bytes) override { child_.write(fd_, bytes, place); }
 
   size_t read(char* into, size_t capacity) override {
     const size_t size = is_at_end_ ? 0 : child_.read(fd_, into, capacity);

@@ -10,7 +10,7 @@
 namespace pipes {
 namespace {
 
-constexpr int kPipeBytes = 1 << 20;
+constexpr int kPipeBytes = 512 << 10;
 
 // Hadoop buffers this much, and so never learns that a command ignored a smaller input.
 constexpr uint64_t kMayLeaveUnreadBytes = 128 << 10;
