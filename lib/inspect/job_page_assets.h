@@ -65,6 +65,7 @@ th { position: sticky; top: 0; background: var(--panel); cursor: pointer; }
 th[aria-sort=ascending]::after { content: " \2191"; }
 th[aria-sort=descending]::after { content: " \2193"; }
 .n { text-align: right; font-variant-numeric: tabular-nums; }
+@media (scripting: enabled) { tbody:not(.paged) { display: none; } }
 tr:target { background: var(--mark); }
 #attempts table { min-width: 900px; }
 #attempts th:nth-child(-n+5) { width: 110px; }
@@ -79,19 +80,25 @@ const collator = new Intl.Collator("en", {numeric: true});
 for (const table of document.querySelectorAll("table")) {
   const section = table.closest("section"), filter = section.querySelector("input");
   const rows = [...table.tBodies[0].rows], headings = [...table.tHead.rows[0].cells];
-  const texts = new Map(rows.map(row => [row, [...row.cells].map(cell => cell.textContent).join(" ").toLowerCase()]));
-  const count = shown => { section.querySelector("output").value = `${shown} of ${rows.length}`; };
+  const textOf = row => [...row.cells].map(cell => cell.textContent + " " + cell.title).join("").toLowerCase();
+  const texts = new Map(rows.map(row => [row, textOf(row)])), pane = table.parentElement;
 
-  // Building a new body is far quicker than moving rows within one that is on show.
-  const show = () => {
-    const wanted = filter.value.toLowerCase(), body = document.createElement("tbody");
-    table.tBodies[0].remove();
-    for (const row of rows) if (texts.get(row).includes(wanted)) body.append(row);
-    count(body.rows.length);
-    table.append(body);
+  // Laying out thousands of rows takes seconds, so they are added as the pane is scrolled.
+  let matching = [];
+  const showMore = () => {
+    const body = table.tBodies[0];
+    body.append(...matching.slice(body.rows.length, body.rows.length + 100));
   };
-  count(rows.length);
+  const show = () => {
+    matching = rows.filter(row => texts.get(row).includes(filter.value.toLowerCase()));
+    section.querySelector("output").value = `${matching.length} of ${rows.length}`;
+    table.tBodies[0].replaceChildren();
+    table.tBodies[0].className = "paged";
+    showMore();
+  };
+  pane.onscroll = () => { if (pane.scrollTop + 2 * pane.clientHeight > pane.scrollHeight) showMore(); };
   filter.oninput = show;
+  show();
 
   headings.forEach((heading, column) => {
     heading.tabIndex = 0;
@@ -106,9 +113,12 @@ for (const table of document.querySelectorAll("table")) {
     };
   });
 
-  // A link to a row must find it, whatever the filter.
-  if (section.id === "attempts") addEventListener("click", event => {
-    if (event.target.closest("a") && filter.value) { filter.value = ""; show(); }
+  // A link to an attempt shows all those of its task.
+  addEventListener("click", event => {
+    const href = event.target.closest("a")?.getAttribute("href"), row = rows.find(row => `#${row.id}` === href);
+    if (!row) return;
+    filter.value = row.cells[0].title.replace(/_\d+$/, "_");
+    show();
   });
 }
 

@@ -17,7 +17,8 @@ echo "$word"
 [[ $word != slow ]] || until [[ -e $GO ]]; do sleep 0.02; done
 """
 SUBMIT = (
-    f"pipes-submit --quiet -D db.password=hunter22 -D mapreduce.job.name={shlex.quote(EVIL)} -D {shlex.quote(EVIL + '=x')} "
+    f"pipes-submit --quiet -D db.password=hunter22 -D mapreduce.job.name={shlex.quote(EVIL)} "
+    f"-D {shlex.quote(EVIL + '=x')} "
     "-cmdenv GO=$PWD/go -input in -output out -mapper ./map -numReduceTasks 2 --job-dir job --jobs 1 --dump-failed"
 )
 
@@ -39,9 +40,19 @@ def write_events(sh, events):
 def large_job(maps):
     yield {"event": "job-started", "time_ms": 0, "version": 1, "job": "job_1", "name": "n", "maps": maps, "reduces": 0}
     for task in range(maps):
-        start = {"event": "attempt-started", "time_ms": task * 10, "attempt": f"a{task}", "phase": "map", "task": task}
+        start = {
+            "event": "attempt-started",
+            "time_ms": task * 10,
+            "attempt": f"a_{task}_0",
+            "phase": "map",
+            "task": task,
+        }
         yield start | {"number": 0, "input": f"file-{task}", "input_size": 9}
-        end = {"event": "attempt-finished", "time_ms": task * 10 + (9000 if task == 17 else 75), "attempt": f"a{task}"}
+        end = {
+            "event": "attempt-finished",
+            "time_ms": task * 10 + (9000 if task == 17 else 75),
+            "attempt": f"a_{task}_0",
+        }
         yield end | {"status": "", "counters": {"G": {"n": 1}}}
 
 
@@ -133,5 +144,10 @@ def test_in_a_browser_5000_tasks_can_be_sorted_filtered_and_zoomed(sh, browser):
     enter = "{{ const it = {}.querySelector('input'); it.value = '{}'; it.dispatchEvent(new Event('input')); }}"
     assert browser.evaluate("timeline.querySelectorAll('rect').length") == 5000
     assert browser.evaluate(f"attempts.querySelectorAll('th')[4].click(); {tasks}[0]") == "map 17"
+    scroll = "new Promise(done => { pane.addEventListener('scroll', done); pane.scrollTop = 1e6; })"
+    shown = len(browser.evaluate(f"var pane = attempts.querySelector('.rows'); {tasks}"))
+    assert len(browser.evaluate(f"{scroll}.then(() => {tasks})")) > shown
+    click = "timeline.querySelectorAll('a')[999].dispatchEvent(new MouseEvent('click', {bubbles: true}));"
+    assert browser.evaluate(click + tasks) == ["map 999"]
     assert browser.evaluate(enter.format("attempts", "FILE-4321") + tasks) == ["map 4321"]
     assert browser.evaluate(enter.format("timeline", 4) + "timeline.querySelector('svg').clientWidth / innerWidth") > 10

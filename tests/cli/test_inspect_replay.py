@@ -98,15 +98,17 @@ def test_tap_passes_on_bytes_pings_stderr_and_signals_even_if_it_cannot_record(s
         parent.settimeout(30)
         env = sh.env | {"mapreduce.pipes.command.port": str(parent.getsockname()[1])}
         command = ["pipes-inspect", "tap", "--dump", path, "--", sys.executable, "-c", CHILD]
-        with subprocess.Popen(command, cwd=sh.folder, env=env, stderr=subprocess.PIPE) as tap:
-            with parent.accept()[0] as task:
-                task.sendall(b"\x08")
-                assert task.recv(1) == b"\x08"
-                with parent.accept()[0] as ping:
-                    assert ping.recv(1) == b""
-                said = next(line for line in tap.stderr if b"last words" in line)
-                tap.terminate()
-                assert (said, tap.wait(30)) == (b"last words\n", -signal.SIGTERM)
+        with (
+            subprocess.Popen(command, cwd=sh.folder, env=env, stderr=subprocess.PIPE) as tap,
+            parent.accept()[0] as task,
+        ):
+            task.sendall(b"\x08")
+            assert task.recv(1) == b"\x08"
+            with parent.accept()[0] as ping:
+                assert ping.recv(1) == b""
+            said = next(line for line in tap.stderr if b"last words" in line)
+            tap.terminate()
+            assert (said, tap.wait(30)) == (b"last words\n", -signal.SIGTERM)
     if path == "dump":
         assert b"was killed by SIGTERM" in sh("pipes-inspect decode dump", status=1).out
 
@@ -215,8 +217,10 @@ def test_minimize_keeps_a_reduce_value_with_its_key(sh, place):
 
 
 def test_minimize_keeps_records_that_fail_only_together_and_is_not_led_off_by_another_failure(sh):
-    script(sh, "map", """exec awk '/^7$/ { armed = 1 } /^93$/ && armed { print "boom at", NR >"/dev/stderr"; done = 1; exit 1 }
-        END { if (!done && NR < 50) { print "too few" >"/dev/stderr"; exit 1 } }'""")  # fmt: skip
+    rules = """/^7$/ { armed = 1 }
+        /^93$/ && armed { print "boom at", NR; hit = 1; exit 1 }
+        END { if (!hit && NR < 50) { print "too few"; exit 1 } }"""
+    script(sh, "map", f"exec awk '{rules}' >&2")
     streaming(sh, b"".join(b"%d\n" % number for number in range(1, 101)))
     assert sh("pipes-inspect minimize dump -o small -- ./map").out == b'record 7: "7"\nrecord 93: "93"\n'
     assert sh("pipes-inspect minimize dump --match '^boom' -- ./map").out == b'record 7: "7"\nrecord 93: "93"\n'
