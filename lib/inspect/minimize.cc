@@ -49,7 +49,7 @@ class Minimizer {
     if (script_.reads_own_input)
       throw PermanentError("the program read its input itself, so the recording has no records to take out");
     const uint64_t count = script_.record_count;
-    learn_the_failure(count > 0 ? Selection{{0, count}} : Selection());
+    learn_the_failure();
     const auto [kept, is_minimal] = shrink(
         count, [&](const Selection& selection) { return is_same(play(selection)); }, search_.max_runs);
 
@@ -80,15 +80,31 @@ class Minimizer {
     return outcome;
   }
 
-  bool is_same(const Outcome& outcome) const {
+  bool is_same(const Outcome& outcome) {
     if (pattern_) return pattern_->is_in(outcome.stderr_text);
-    return outcome.fault == wanted_.fault && outcome.ending() == wanted_.ending() &&
-           (!compares_words_ || without_numbers(outcome.last_words) == without_numbers(wanted_.last_words));
+    if (outcome.fault != wanted_.fault || outcome.ending() != wanted_.ending()) return false;
+    return !wanted_.has_parting_words() || has_same_words(outcome) || !are_words_steady();
   }
 
-  void learn_the_failure(const Selection& all) {
-    wanted_ = play(all);
-    const std::string records = count_of(size_of(all), "record");
+  bool has_same_words(const Outcome& outcome) const {
+    return without_numbers(outcome.last_words) == without_numbers(wanted_.last_words);
+  }
+
+  // It costs a whole run, so it is learnt only when it matters.
+  bool are_words_steady() {
+    if (!are_words_steady_) are_words_steady_ = has_same_words(play(all()));
+    if (*are_words_steady_) return true;
+    warn("words", "its last words change from run to run, so they are not compared; --match can name a part");
+    return false;
+  }
+
+  Selection all() const {
+    return script_.record_count > 0 ? Selection{{0, script_.record_count}} : Selection();
+  }
+
+  void learn_the_failure() {
+    wanted_ = play(all());
+    const std::string records = count_of(script_.record_count, "record");
     if (pattern_) {
       if (is_same(wanted_)) return;
       throw Error("nothing on the program's stderr matches {}, given all {}", shell_quote(search_.pattern),
@@ -96,14 +112,8 @@ class Minimizer {
     }
     if (wanted_.fault.empty()) throw Error("the program does not fail here, given all {}", records);
 
-    compares_words_ = wanted_.has_parting_words();
-    if (compares_words_ && !is_same(play(all))) {
-      compares_words_ = false;
-      warn("words",
-           "its last words change from run to run, so they are not compared; --match can name a part");
-    }
     log(Level::kInfo, fmt::format("given all {}, {}{}", records, wanted_.ending(),
-                                  compares_words_ ? ": " + excerpt(wanted_.last_words) : ""));
+                                  wanted_.has_parting_words() ? ": " + excerpt(wanted_.last_words) : ""));
     if (script_.ending && wanted_.end && !script_.has_finished && script_.ending->signal != SIGKILL &&
         describe_end(*script_.ending) != describe_end(*wanted_.end)) {
       warn("end", fmt::format("the recorded program {}, so this may be another failure{}",
@@ -138,7 +148,7 @@ class Minimizer {
   const Script script_;
   TaskLog stderr_;
   Outcome wanted_;
-  bool compares_words_ = false;
+  std::optional<bool> are_words_steady_;
   uint64_t runs_ = 0;
 };
 
