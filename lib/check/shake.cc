@@ -148,7 +148,9 @@ class Shaker {
   // only if it stays without the combiner, and is the combiner's if leaving that out changes the result.
   void attempt_beside_combiner(std::string_view freedom, Variation variation, const std::string& how) {
     variation.seed = random_();
-    if (!is_open(freedom)) return;
+    const bool tries_own_combiner =
+        freedom == kSplits && may_combine_ && !has_combiner(job_.settings) && is_open(kCombinerRuns);
+    if (!is_open(freedom) && !tries_own_combiner) return;
     const Outcome varied = run(variation);
     if (!difference_of(usual_, varied)) return;
     if (!may_combine_ || !uncombined().lines) return blame(freedom, usual_, varied, how);

@@ -150,7 +150,9 @@ def test_every_example_is_shaken(source):
 
 
 def test_a_pipes_programs_own_combiner_is_told_from_its_splits(shake, programs):
-    assert shake(f"{JAVA_IO} -program {programs}/mean-combiner")[0] == ["combiner"]
+    job = f"{JAVA_IO} -program {programs}/mean-combiner"
+    assert shake(job)[0] == ["combiner"]
+    assert shake(job + " --shake-skip splits")[0] == ["combiner"]
 
 
 def test_a_combiner_that_trusts_order_is_found_though_the_reducer_does_not(shake):
