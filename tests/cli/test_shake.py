@@ -121,6 +121,7 @@ EXAMPLES = {
     "wordcount-combiner": (f"{JAVA_IO} -program wordcount-combiner -reduces 4", TEXT),
     "wordcount-dictionary": (f"{JAVA_IO} -files dictionary.txt -program wordcount-dictionary", TEXT),
     "wordcount-own-io": ("-program wordcount-own-io", TEXT),
+    "wordcount-hdfs": ("-program wordcount-hdfs", TEXT),
     "max-temperature": (f"{JAVA_IO} -program max-temperature", WEATHER),
     "dictionary_mapper": ("-files dictionary.txt -mapper dictionary_mapper.py -reducer sum_reducer.py", TEXT),
     "max_temperature_mapper": ("-mapper max_temperature_mapper.py -reducer max_reducer.py", WEATHER),
