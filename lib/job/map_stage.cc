@@ -46,6 +46,12 @@ void stream_map(Job& job, const TaskStage::Run& run, const Split& split, bool as
   writer->finish();
 }
 
+// With no input, later stages must still learn the types and the count of partitions.
+void write_empty_segment(const Job& job, ByteSink& sink) {
+  const Counters none;
+  SegmentWriter(sink, {job.mapper().output_schema({Type::kLong, Type::kText}), job.reduces()}, none).finish();
+}
+
 }  // namespace
 
 void run_map_stage(Configuration conf, const MapStageOptions& options) {
@@ -78,6 +84,8 @@ void run_map_stage(Configuration conf, const MapStageOptions& options) {
       writes_parts ? run_map(job, run.attempt, split, run.open_part)
                    : stream_map(job, run, split, options.writes_text);
     });
+    if (tasks.empty() && !writes_parts && !options.writes_text)
+      write_empty_segment(job, stage.standard_output());
   };
   if (writes_parts || options.writes_text) {
     run_all();

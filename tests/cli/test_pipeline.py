@@ -150,6 +150,11 @@ def test_names_and_values_stay_text_in_the_script(sh, shell, text):
     assert not (sh.folder / "hit").exists()
 
 
+def test_with_no_input_the_pipeline_still_writes_a_part_for_each_reducer(sh):
+    sh("mkdir in; pipes-split in | pipes-child --mapper cat --reduces 2 | pipes-sort | pipes-reduce --output out")
+    assert files_in(sh.folder / "out") == {"_SUCCESS": b"", "part-00000": b"", "part-00001": b""}
+
+
 def test_the_script_of_a_filter_is_a_filter(sh):
     command = "pipes-submit -input - -output - -mapper cat -reducer tac"
     assert sh(f"{command} --dry-run >job.sh </dev/null; sh job.sh", b"b\t1\nc\t2\na\t3\n").out == b"c\t2\nb\t1\na\t3\n"
