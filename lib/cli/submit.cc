@@ -21,6 +21,7 @@ JobRequest request_for(const Submission& submission, const SubmitOptions& option
   if (request.resumes && !options.job_folder.empty() &&
       absolute_path(options.job_folder) != absolute_path(request.job_folder))
     throw UsageError("--resume and --job-dir name different folders");
+  if (!options.if_changed.empty() && !request.resumes) throw UsageError("--if-changed goes with --resume");
   if (!options.if_changed.empty())
     request.if_changed = options.if_changed == "keep" ? IfChanged::kKeep : IfChanged::kRerun;
   if (request.resumes) {

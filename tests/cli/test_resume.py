@@ -109,6 +109,7 @@ def test_a_folder_is_refused_if_it_is_another_jobs_or_the_users_or_in_use(sh):
     assert "--resume job" in log_of(sh(JOB, status=1))
     assert "new or empty folder" in log_of(sh(JOB.replace("--job-dir job", "--job-dir in"), status=1))
     assert "no job to resume" in log_of(sh("pipes-submit --resume in", status=1))
+    assert "goes with --resume" in log_of(sh(f"{JOB} --if-changed keep", status=1))
     script(sh, "m", 'cd "$HERE"; pipes-submit --resume running 2>&1 | head -n1')
     assert b"still running" in sh("pipes-submit -input in/0 -output - -mapper ./m --job-dir running").out
 
