@@ -134,7 +134,8 @@ void check_unshipped_files(Case& at) {
         if (name.empty() || name.starts_with('/') || is_linked(name) || name == base_name(at.program.file))
           continue;
         for (const std::string& folder : folders) {
-          if (!is_regular_file(folder + "/" + name) || find_in_path(name) == folder + "/" + name) continue;
+          const std::string path = fmt::format("{}/{}", folder, name);
+          if (!is_regular_file(path) || find_in_path(name) == path) continue;
           return at.explain(
               fmt::format("{} lies in {}, but was not shipped, and a task runs in a folder of its own: "
                           "add it to -files",
