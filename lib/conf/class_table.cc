@@ -27,7 +27,8 @@ std::optional<std::string> nearest_class(std::string_view name, const std::vecto
 void refuse_class(std::string_view kind, std::string_view name, const std::vector<std::string_view>& known) {
   const std::optional<std::string> near = nearest_class(name, known);
   throw UsageError(
-      "{} class not found: {}. {}Java classes cannot run here, but they do with Hadoop's own `mapred` "
+      "{} class not found: {}. {}Java classes cannot run here, but they do with --runner hadoop or Hadoop's "
+      "own `mapred` "
       "command; "
       "pipes-compatibility(7) lists the classes that are built in",
       kind, excerpt(name), near ? fmt::format("Did you mean {}? Other ", *near) : "");

@@ -187,7 +187,7 @@ constexpr KnownKey kKeys[] = {
     {kRefused, "mapreduce.input.multipleinputs.*", "one format and one mapper serve all of a job's input"},
     {kRefused, "mapreduce.input.pathFilter.class", "a Java filter cannot run here; use a glob"},
     {kRefused, "mapreduce.job.jar",
-     "a jar (-jar) cannot run here, but does with Hadoop's own mapred command"},
+     "a jar (-jar) cannot run here, but does with --runner hadoop or Hadoop's own mapred command"},
     {kRefused, "mapred.map.runner.class", "a Java map runner cannot run here"},
     {kRefused, "stream.io.identifier.resolver.class", "only the four built-in framings exist"},
     {kRefused, "mapred.mapper.new-api", kNewApi, "false"},

@@ -137,6 +137,11 @@ class XmlReader final : public RecordSource {
       if (match.found) {
         if (!in_cdata && !(mark.is_regex() && input_.view().substr(match.start).starts_with(kCdataStart)))
           return match;
+        // Hadoop takes the first end of a section in its lookahead to mean that it started inside one.
+        if (in_cdata && !std::exchange(has_left_cdata_, true) && has_begun_ &&
+            position() + match.end <= file_.range().start + settings_.lookback_bytes)
+          warn_hadoop_misreads(file_.range().uri,
+                               "slowmatch drops those before a split's first CDATA section");
         in_cdata = !in_cdata;
         from = match.end;
         continue;
@@ -159,6 +164,7 @@ class XmlReader final : public RecordSource {
   InputBuffer input_;
   BatchBuilder records_;
   bool has_begun_ = false;
+  bool has_left_cdata_ = false;
   bool ended_ = false;
 };
 

@@ -199,8 +199,25 @@ std::unique_ptr<Step> Job::make_step(Role role) {
   return name.empty() ? nullptr : make_stock_step(name, role, conf_);
 }
 
+// Streaming declares a job's output classes only for a command, and Hadoop's SequenceFile writer holds a
+// class to those that are declared.
+void Job::check_sequence_output(Schema schema) const {
+  if (is_pipes_job(conf_) || conf_.has("pipes.reduce.command") ||
+      !conf_.get("mapred.output.format.class").ends_with("SequenceFileOutputFormat"))
+    return;
+  for (const auto& [part, type, usual] :
+       {std::tuple("key", schema.key, Type::kLong), std::tuple("value", schema.value, Type::kText)}) {
+    const std::string key = fmt::format("mapreduce.job.output.{}.class", part);
+    if (conf_.get(key, class_name_of(usual)) == class_name_of(type)) continue;
+    warn_hazard(
+        key,
+        fmt::format("Hadoop would fail with \"wrong {} class\" as it writes the SequenceFile; give -D {}={}",
+                    part, key, class_name_of(type)));
+  }
+}
+
 void Job::check_map_output(Schema schema) const {
-  if (reducer_) reducer_->output_schema(schema);
+  if (reducer_) check_sequence_output(reducer_->output_schema(schema));
   if (const Schema combined = combiner_ ? combiner_->output_schema(schema) : schema; combined != schema) {
     throw PermanentError("the combiner must write what the mapper does, {} and {}, but it writes {} and {}",
                          class_name_of(schema.key), class_name_of(schema.value), class_name_of(combined.key),

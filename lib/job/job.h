@@ -80,6 +80,7 @@ class Job {
   void ship_files();
   std::unique_ptr<Step> make_step(Role role);
   void check_map_output(Schema schema) const;
+  void check_sequence_output(Schema schema) const;
 
   Configuration conf_;
   const Resources resources_;

@@ -229,6 +229,11 @@ def test_a_job_that_cannot_work_is_refused_before_any_task(sh, setup, command, s
     [
         ("", submit("-mapper cat", "-D mapreduce.job.reduce=3"), ["did you mean mapreduce.job.reduces?"]),
         ("", submit("-mapper cat", "-D mapreduce.partition.keycomparator.options=-k2"), ["KeyFieldBasedComparator"]),
+        (
+            "",
+            submit("-mapper cat -outputformat org.apache.hadoop.mapred.SequenceFileOutputFormat"),
+            ["wrong key class", "-D mapreduce.job.output.key.class=org.apache.hadoop.io.Text"],
+        ),
         ("", submit(f"-mapper {IDENTITY} -reducer cat"), ["Type mismatch in key", "byte offset", "-mapper cat"]),
         (
             "for i in 1 2 3; do echo 'reporter:counter:g,n, 1'; done >&2",
