@@ -1,0 +1,213 @@
+"""The failures that a real HDFS will not give on demand. Everything else is tested on one, in tests/interop."""
+
+import base64
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import pytest
+
+TEXT = b"".join(b"%06d\t\n" % number for number in range(100_000))
+JOB = "pipes-submit -D mapreduce.map.maxattempts=1 -input $WEB/in -output $WEB/out -mapper cat"
+
+
+def remote_exception(name, message):
+    return {"RemoteException": {"exception": name, "message": message}}
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Serves a folder. Each of `server.faults[OP]` takes one request's place; "data" is a CREATE's second step."""
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        self.query = dict(parse_qsl(url.query))
+        self.file = self.server.root / unquote(url.path).removeprefix("/webhdfs/v1").lstrip("/")
+        self.server.requests.append(self.query)
+        faults = self.server.faults.get("data" if "data" in self.query else self.query["op"], [])
+        with suppress(ConnectionError):
+            (faults.pop(0) if faults else Handler.serve)(self)
+
+    do_PUT = do_DELETE = do_GET
+
+    def log_message(self, *_):
+        pass
+
+    def answer(self, body, status=200, cut_at=None, location=None):
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        if location:
+            self.send_header("Location", location)
+        self.end_headers()
+        self.wfile.write(body[:cut_at])
+
+    def body(self):
+        chunks = []
+        while size := int(self.rfile.readline() or b"0", 16):
+            chunks.append(self.rfile.read(size + 2)[:-2])
+        self.rfile.readline()
+        return b"".join(chunks)
+
+    def status(self, path, name=""):
+        stat = path.stat()
+        fields = {"length": stat.st_size, "modificationTime": 1, "blockSize": 300_000, "fileId": stat.st_ino}
+        return {"type": "DIRECTORY" if path.is_dir() else "FILE", "pathSuffix": name, **fields}
+
+    def range(self):
+        return self.file.read_bytes()[int(self.query["offset"]) :][: int(self.query["length"])]
+
+    def move(self):
+        shutil.move(self.file, self.server.root / self.query["destination"].lstrip("/"))
+
+    def serve(self):
+        """As the oldest servers and HttpFS do: no paged listing, and no option to RENAME."""
+        op = self.query["op"]
+        if op == "CREATE" and "data" not in self.query:
+            return self.answer(b"", 307, location=self.path + "&data=true")
+        if op == "CREATE":
+            self.file.write_bytes(self.body())
+        elif op == "MKDIRS":
+            self.file.mkdir(parents=True, exist_ok=True)
+        elif not self.file.exists():
+            return self.answer(remote_exception("FileNotFoundException", "no such file"), 404)
+        elif op == "GETFILESTATUS":
+            return self.answer({"FileStatus": self.status(self.file)})
+        elif op == "LISTSTATUS":
+            entries = [self.status(path, path.name) for path in sorted(self.file.iterdir())]
+            return self.answer({"FileStatuses": {"FileStatus": entries}})
+        elif op == "OPEN":
+            return self.answer(self.range())
+        elif op == "RENAME":
+            self.move()
+        elif op == "DELETE":
+            shutil.rmtree(self.file)
+        else:
+            return self.answer(remote_exception("IllegalArgumentException", "Invalid value for op"), 400)
+        return self.answer({"boolean": True})
+
+
+@pytest.fixture
+def server(sh):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as web:
+        web.root, web.faults, web.requests = sh.folder / "root", {}, []
+        (web.root / "in").mkdir(parents=True)
+        (web.root / "in/text").write_bytes(TEXT)
+        sh.env.update(WEB=f"webhdfs://127.0.0.1:{web.server_port}", no_proxy="127.0.0.1")
+        threading.Thread(target=web.serve_forever, args=[0.01], daemon=True).start()
+        yield web
+        web.shutdown()
+
+
+def names(server):
+    return sorted(str(path.relative_to(server.root)) for path in server.root.rglob("*"))
+
+
+WHOLE = ["in", "in/text", "out", "out/_SUCCESS", "out/part-00000"]
+
+
+def test_each_split_asks_for_little_more_than_its_own_range(sh, server):
+    sh(JOB)
+    assert names(server) == WHOLE and (server.root / "out/part-00000").read_bytes() == TEXT
+    lengths = [int(query["length"]) for query in server.requests if query["op"] == "OPEN"]
+    assert len(lengths) == 3 and sum(lengths) < len(TEXT) + 10_000
+
+
+@pytest.mark.parametrize(
+    ("op", "fault"),
+    [
+        ("OPEN", lambda web: web.answer(web.range(), cut_at=100_001)),
+        ("OPEN", lambda web: web.answer(web.range()[:5000])),
+        ("OPEN", lambda web: web.rfile.read()),
+        ("GETFILESTATUS", lambda web: web.answer(b"<html>busy</html>", 503)),
+        ("MKDIRS", lambda web: web.answer(remote_exception("SafeModeException", "starting"), 403)),
+        ("data", lambda web: None),
+        ("data", lambda web: (web.file.write_bytes(web.body()[1:] or b"x"), web.answer(b"", 201))),
+        ("RENAME", lambda web: web.move()),
+    ],
+    ids=["cut", "short", "silent", "busy", "safe mode", "upload dropped", "upload damaged", "answer lost"],
+)
+def test_a_failure_that_passes_changes_nothing(sh, server, op, fault):
+    server.faults[op] = [fault]
+    sh(JOB.replace("-D", "-D pipes.hdfs.timeout=1500 -D"))
+    assert not server.faults[op]
+    assert names(server) == WHOLE and (server.root / "out/part-00000").read_bytes() == TEXT
+
+
+def replace_the_input(web):
+    first = web.range()
+    (web.server.root / "new").write_bytes(TEXT.replace(b"1", b"2"))
+    (web.server.root / "new").rename(web.file)
+    web.answer(first, cut_at=1000)
+
+
+@pytest.mark.parametrize(
+    ("op", "fault", "cause"),
+    [
+        ("OPEN", lambda web: web.answer(b"", 503), "HTTP status 503 (gave up after 2 attempts)"),
+        ("OPEN", lambda web: web.answer(b""), "stopped at byte"),
+        ("OPEN", replace_the_input, "replaced while it was read"),
+        ("OPEN", lambda web: web.answer(b"", 307, location=web.path), "redirects more than 5 times"),
+        ("OPEN", lambda web: web.answer(b"", 307, location=f"file://{web.file}"), "not http or https"),
+        ("GETFILESTATUS", lambda web: web.answer(b"<html>", 404), "404, and not as WebHDFS does"),
+        ("GETFILESTATUS", lambda web: web.answer({"FileStatus": 3}), "the answer is not WebHDFS's"),
+        (
+            "LISTSTATUS",
+            lambda web: web.answer({"FileStatuses": {"FileStatus": [web.status(web.file, "../up")]}}),
+            "no file's name",
+        ),
+        (
+            "data",
+            lambda web: (web.body(), web.answer(remote_exception("DSQuotaExceededException", "full\n\tat x"), 403)),
+            "says: full (DSQuotaExceededException)",
+        ),
+        ("RENAME", lambda web: web.answer({"boolean": False}), "the server declined"),
+    ],
+)
+def test_a_failure_that_lasts_is_named_and_leaves_no_output(sh, server, op, fault, cause):
+    server.faults[op] = [fault] * 100
+    result = sh(JOB.replace("-D", "-D pipes.hdfs.attempts=2 -D"), status=None)
+    assert result.status in (1, 5) and cause in result.err.decode()
+    assert names(server) == ["in", "in/text"]
+
+
+def test_a_rival_that_wins_at_the_last_moment_keeps_its_folder(sh, server):
+    server.faults["RENAME"] = [lambda web: ((server.root / "out").mkdir(), web.serve())]
+    assert b"appeared while the job ran" in sh(JOB, status=1).err
+    assert names(server) == ["in", "in/text", "out"]
+
+
+def test_ctrl_c_during_the_upload_leaves_nothing(sh, server):
+    server.faults["data"] = [lambda web: (tool.send_signal(signal.SIGINT), web.serve())]
+    tool = subprocess.Popen(["bash", "-c", f"exec {JOB}"], cwd=sh.folder, env=sh.env)
+    assert tool.wait(60) == -signal.SIGINT
+    assert names(server) == ["in", "in/text"]
+
+
+def test_a_server_that_is_not_there_gives_one_error(sh):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        error, last = sh(f"export no_proxy=127.0.0.1 WEB=webhdfs://{address}; {JOB}", status=5).err.splitlines()
+    assert f"cannot connect to {address}: Connection refused".encode() in error
+
+
+def token_for(service):
+    fields = [b"who", b"the password", b"HDFS_DELEGATION_TOKEN", service]
+    return base64.urlsafe_b64encode(b"".join(bytes([len(field)]) + field for field in fields)).decode().rstrip("=")
+
+
+def test_a_token_goes_only_to_its_own_cluster_and_is_not_echoed(sh, server):
+    mine, others = token_for(b"127.0.0.1:8020"), token_for(b"ha-hdfs:elsewhere")
+    sh(f"HADOOP_TOKEN={others} HADOOP_USER_NAME='a b' pipes-split $WEB/in")
+    assert {(query.get("delegation"), query.get("user.name")) for query in server.requests} == {(None, "a b")}
+    server.faults["GETFILESTATUS"] = [lambda web: web.answer(remote_exception("IOException", web.path), 403)]
+    error = sh(f"HADOOP_TOKEN={others},{mine} pipes-split $WEB/in", status=1).err.decode()
+    assert server.requests[-1] == {"op": "GETFILESTATUS", "delegation": mine}
+    assert "delegation=TOKEN" in error and mine not in error
+    assert b"HADOOP_TOKEN: it is cut short" in sh(f"HADOOP_TOKEN={mine[:20]} pipes-split $WEB/in", status=2).err
