@@ -133,14 +133,15 @@ def secure_hdfs(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Cluster]:
 @pytest.fixture(scope="session")
 def judge(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Judge]:
     folder = tmp_path_factory.mktemp("judge")
-    quick = {
+    settings = {
+        "fs.file.impl.disable.cache": "true",  # Or the first job's block size would stay.
         "hadoop.tmp.dir": folder,
         "mapreduce.jobtracker.staging.root.dir": folder,
         "mapreduce.client.completion.pollinterval": 10,
         "mapreduce.client.progressmonitor.pollinterval": 10,
         "mapreduce.task.io.sort.mb": 1,
     }
-    rows = "".join(f'<property name="{key}" value="{value}"/>' for key, value in quick.items())
+    rows = "".join(f'<property name="{key}" value="{value}"/>' for key, value in settings.items())
     (folder / "mapred-site.xml").write_text(f"<configuration>{rows}</configuration>")
     with jvm("Judge", folder, folder) as server:
         yield Judge(server)
