@@ -24,7 +24,7 @@ void warn_once(std::string_view topic, std::string_view message, bool is_hazard)
   const std::lock_guard lock(state.mutex);
   if (!state.topics.emplace(topic).second) return;
   if (is_hazard) state.hazards.emplace_back(message);
-  if (state.writer) state.writer({Level::kWarning, "pipes.Toolkit", message});
+  if (state.writer) state.writer({Level::kWarning, "pipes.Toolkit", message, is_hazard});
 }
 
 }  // namespace

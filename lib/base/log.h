@@ -19,6 +19,7 @@ struct LogRecord {
   Level level;
   std::string_view logger;  // The Hadoop logger that wrappers expect the message from.
   std::string_view message;
+  bool is_hazard = false;
 };
 
 using LogWriter = std::function<void(const LogRecord&)>;

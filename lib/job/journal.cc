@@ -45,6 +45,7 @@ void read_events(const std::string& path, uint64_t& offset, const std::function<
 
 void show(const Json& event) {
   const std::string message = bytes_from_json(event.at("message"));
+  if (event.at("level") == "hazard") return warn_hazard(message, message);
   if (event.at("level") == "warning") return warn(message, message);
   log(event.at("level") == "task-output" ? Level::kTaskOutput : Level::kInfo, message);
 }
@@ -58,6 +59,7 @@ Journal::Journal(JobFolder& folder) : folder_(folder) {
   set_log_writer([&folder](const LogRecord& record) {
     const char* const level = record.level == Level::kTaskOutput ? "task-output"
                               : record.level == Level::kInfo     ? "info"
+                              : record.is_hazard                 ? "hazard"
                                                                  : "warning";
     folder.log_event("log", {{"level", level}, {"message", bytes_to_json(record.message)}});
   });

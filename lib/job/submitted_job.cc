@@ -174,8 +174,8 @@ bool SubmittedJob::keep_folder(const JobResult& result) {
   const bool has_dumps = keeps_traffic(request_) || (request_.dumps == Dumps::kFailed &&
                                                      (!result.succeeded || !result.failures.empty()));
   const bool is_kept = !request_.job_folder.empty() || can_repeat || has_dumps;
-  if (is_kept) job_.workplace().keeper.keep(folder_.path());
-  if (!is_kept && (request_.dumps != Dumps::kNone || request_.is_distributed)) remove_tree(folder_.path());
+  Keeper& keeper = job_.workplace().keeper;
+  is_kept ? keeper.keep(folder_.path()) : keeper.discard(folder_.path());
   return is_kept;
 }
 

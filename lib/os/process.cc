@@ -91,6 +91,11 @@ void Keeper::keep(const std::string& folder) {
   keeper::send(socket_.get(), Kind::kKeep, {folder});
 }
 
+void Keeper::discard(const std::string& folder) {
+  const std::lock_guard lock(mutex_);
+  keeper::send(socket_.get(), Kind::kRemove, {folder});
+}
+
 Fd Keeper::borrow_warden() {
   const std::lock_guard lock(mutex_);
   if (idle_wardens_.empty()) {

@@ -60,6 +60,7 @@ class Keeper {
   // it is removed when this process ends.
   std::string make_scratch_folder(const std::string& prefix);
   void keep(const std::string& folder);
+  void discard(const std::string& folder);  // Undoes keep().
 
  private:
   friend class Process;

@@ -165,6 +165,11 @@ def test_a_job_that_cannot_start_says_why_and_can_be_cancelled(sh, tmp_path, sta
     assert not list(tmp_path.glob(".*"))
 
 
+def test_a_timeout_takes_the_job_out_of_the_queue(sh, cluster, gate):
+    assert b"the job timed out" in sh(f"{JOB} --sbatch=--hold --timeout 2", status=1).err
+    wait_for(lambda: not cluster.queue())
+
+
 def test_a_program_that_is_edited_in_the_queue_is_not_run(sh, tmp_path, cluster, start, gate):
     submitter = start(JOB.replace("-files", "-D mapreduce.map.maxattempts=1 -files") + " --sbatch=--hold")
     wait_for(cluster.queue)
@@ -186,8 +191,10 @@ def test_an_element_that_is_killed_every_time_fails_the_job(sh, tmp_path, start,
     ("change", "cause"),
     [
         ("export SBATCH_PARTITION=absent", "Invalid partition name"),
-        ("(cat $SLURM_CONF; echo SlurmctldPort=17999; echo MessageTimeout=1) >conf; export SLURM_CONF=$PWD/conf",
-         "Unable to contact slurm controller"),
+        (
+            "(cat $SLURM_CONF; echo SlurmctldPort=17999; echo MessageTimeout=1) >conf; export SLURM_CONF=$PWD/conf",
+            "Unable to contact slurm controller",
+        ),
     ],
 )
 def test_a_slurm_that_refuses_gives_one_error_and_leaves_nothing(sh, tmp_path, gate, change, cause):
