@@ -27,7 +27,8 @@ JOBS = {
     "side files, in and out": """-files side.sh,in/00#first -archives in.tar#all -input in -mapper side.sh
         -reducer side.sh -cmdenv GREETING=hello -numReduceTasks 2""",
     "tolerated failures": """-D mapreduce.map.failures.maxpercent=20 -D mapreduce.reduce.failures.maxpercent=34
-        -D mapreduce.map.maxattempts=2 -files picky.sh -input in -mapper picky.sh -reducer picky.sh -numReduceTasks 3""",
+        -D mapreduce.map.maxattempts=2 -files picky.sh -input in -mapper picky.sh -reducer picky.sh
+        -numReduceTasks 3""",
     "a Pipes program with a combiner": f"{HOSTED} -input in -program $EXAMPLES/wordcount-combiner -reduces 3",
     "a Pipes program that reads and writes": "-input in -program $EXAMPLES/wordcount-own-io -reduces 2",
 }
