@@ -74,7 +74,7 @@ std::string describe(const TaskCounts& counts) {
 }
 
 std::string describe_state(const AttemptHistory& attempt) {
-  const std::string name(name_of(attempt.state));
+  std::string name(name_of(attempt.state));
   if (attempt.state != RunState::kRunning || attempt.input_size == 0) return name;
   const double part = static_cast<double>(attempt.input_done) / static_cast<double>(attempt.input_size);
   return fmt::format("{} {:.0f}%", name, 100 * std::min(part, 1.0));
