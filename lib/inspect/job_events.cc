@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
@@ -32,6 +33,9 @@ class EventReader {
     const bool was_locked =
         is_locked(folder_);  // First, so that a job that ends now is not taken for killed.
     read_lines(was_locked);
+    // On a cluster, events come late and by other machines' clocks.
+    std::ranges::stable_sort(job_.attempts, {}, &AttemptHistory::started_ms);
+    if (!job_.attempts.empty()) job_.started_ms = std::min(job_.started_ms, job_.attempts[0].started_ms);
     if (job_.state != RunState::kRunning || !was_locked) interrupt_the_running();
     if (job_.state != RunState::kRunning) return std::move(job_);
 
@@ -124,6 +128,7 @@ class EventReader {
                              .phase = event.at("phase") == "map" ? Phase::kMap : Phase::kReduce,
                              .task = count(event, "task"),
                              .number = count(event, "number"),
+                             .host = event.value("host", ""),
                              .started_ms = time_ms,
                              .input = text(event.at("input")),
                              .input_size = static_cast<uint64_t>(count(event, "input_size")),
@@ -176,6 +181,7 @@ Json to_json(const AttemptHistory& attempt) {
                {"input_done", attempt.input_done},
                {"status", attempt.status},
                {"counters", attempt.counters.to_json()}};
+  if (!attempt.host.empty()) json["host"] = attempt.host;
   if (!attempt.dump_path.empty()) json["dump"] = attempt.dump_path;
   if (attempt.state != RunState::kFailed) return json;
   const Failure& failure = attempt.failure;

@@ -20,11 +20,13 @@ std::string_view name_of(RunState state);
 struct AttemptHistory {
   int64_t duration_ms() const { return std::max<int64_t>(ended_ms - started_ms, 0); }
   std::string task_name() const { return fmt::format("{} {}", name_of(phase), task); }
+  std::string input_and_host() const { return host.empty() ? input : input + " on " + host; }
 
   std::string id;
   Phase phase = Phase::kMap;
   int64_t task = 0;
   int64_t number = 0;
+  std::string host;  // Empty if it ran where the job was submitted.
   RunState state = RunState::kRunning;
   int64_t started_ms = 0;
   int64_t ended_ms = 0;  // If it has no end: now, or the last that is known of it.

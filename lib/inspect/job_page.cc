@@ -116,9 +116,9 @@ class Page {
     add(R"(<section id="failures"><h2>Failures</h2>)");
     for (size_t i = 0; i < std::min(groups.size(), kMostFailures); ++i) {
       const AttemptHistory& first = *groups[i].front();
-      add("<details{}><summary><b>{}</b> of {}: {}</summary><p>The first was {}, on {}",
+      add("<details{}><summary><b>{}</b> of {}: {}</summary><p>The first was {} ({}).",
           i < kOpenFailures ? " open" : "", count_of(groups[i].size(), "attempt"), describe_tasks(groups[i]),
-          escape(first.failure.summary), link_to(first), escape(first.input));
+          escape(first.failure.summary), link_to(first), escape(first.input_and_host()));
       for (const std::string& detail : first.failure.details) add("<p>{}", escape(detail));
       if (!first.failure.stderr_tail.empty())
         add("<h3>The end of its stderr</h3><pre>{}</pre>", escape(first.failure.stderr_tail));
@@ -205,7 +205,7 @@ preserveAspectRatio="none" height="{}">{}</svg><div class="axis"></div></div></d
           "\n",
           row_of(attempt), escape(attempt.id), attempt.task_name(), attempt.number, colour_of(attempt),
           describe_state(attempt), start_ms, describe_duration(start_ms), attempt.duration_ms(),
-          describe_duration(attempt.duration_ms()), escape(excerpt(attempt.input, 500)),
+          describe_duration(attempt.duration_ms()), escape(excerpt(attempt.input_and_host(), 500)),
           escape(
               excerpt(attempt.state == RunState::kFailed ? attempt.failure.summary : attempt.status, 500)));
     }

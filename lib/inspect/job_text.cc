@@ -18,17 +18,17 @@ std::string attempt_table(std::string_view title, const JobHistory::Attempts& at
   std::string text =
       fmt::format("\n{}\n", title) + fmt::format(kRow, "task", "try", "state", "time", "input: status");
   for (const AttemptHistory* attempt : std::span(attempts).first(std::min(most, attempts.size()))) {
-    text += fmt::format(
-        kRow, attempt->task_name(), attempt->number, describe_state(*attempt),
-        describe_duration(attempt->duration_ms()),
-        excerpt(attempt->input) + (attempt->status.empty() ? "" : ": " + excerpt(attempt->status)));
+    text += fmt::format(kRow, attempt->task_name(), attempt->number, describe_state(*attempt),
+                        describe_duration(attempt->duration_ms()),
+                        excerpt(attempt->input_and_host()) +
+                            (attempt->status.empty() ? "" : ": " + excerpt(attempt->status)));
   }
   return attempts.size() > most ? text + left_out(attempts.size() - most) : text;
 }
 
 std::string failure_text(const JobHistory::Attempts& alike) {
   const AttemptHistory& first = *alike.front();
-  std::string text = fmt::format("\n{} ({}) failed: {}\n", first.task_name(), excerpt(first.input),
+  std::string text = fmt::format("\n{} ({}) failed: {}\n", first.task_name(), excerpt(first.input_and_host()),
                                  first.failure.text(kStderrLines));
   if (alike.size() > 1)
     text += fmt::format("  {} attempts failed so, of {}\n", alike.size(), describe_tasks(alike));

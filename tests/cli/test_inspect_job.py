@@ -105,6 +105,14 @@ def test_a_large_job_is_summed_up_unless_all_is_asked_for(sh):
     assert sh("pipes-inspect job job --all").out.count(b"file-") == 105
 
 
+def test_attempts_from_other_machines_are_put_in_the_order_of_their_starts(sh):
+    started, *events = large_job(2)
+    write_events(sh, [started, *(event | {"host": "node7"} for event in events[2:] + events[:2])])
+    attempts = json.loads(sh("pipes-inspect job job --json").out)["attempts"]
+    assert [(it["task"], it["host"]) for it in attempts] == [(0, "node7"), (1, "node7")]
+    assert b"file-0 on node7" in sh("pipes-inspect job job").out
+
+
 @pytest.mark.parametrize(("change", "cause"), [({"version": 2}, b"version 2"), ({"maps": "x"}, b"line 1 of")])
 def test_a_log_that_cannot_be_understood_is_refused(sh, change, cause):
     write_events(sh, [next(large_job(1)) | change])
