@@ -36,7 +36,10 @@ void TaskStage::claim_output(const std::vector<std::string>& needed) {
 }
 
 void TaskStage::run(const std::vector<Task>& tasks, const std::function<void(const Run&)>& work) {
-  OrderedOutput ordered(standard_output_, job_.resources().memory_bytes / 4);
+  // Room for each task to hold what a usual split gives. More would only let tasks outrun the next stage.
+  const Resources& resources = job_.resources();
+  OrderedOutput ordered(standard_output_,
+                        std::min(resources.memory_bytes / 4, (resources.jobs - uint64_t{1}) * (48 << 20)));
   folders_.resize(tasks.size());
   run_in_parallel(job_, phase_, tasks.size(), [&](size_t index, const SetIdle& set_idle) {
     OrderedOutput::Turn turn(ordered, index);
