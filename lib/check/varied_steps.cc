@@ -78,7 +78,7 @@ class Reordered final : public RecordSource {
   Batch read() override {
     for (std::vector<Record> tie; !batch_.full() && !(tie = ties_.next()).empty();) {
       if (order_ == Order::kReversed) std::ranges::reverse(tie);
-      if (order_ == Order::kRotated) std::ranges::rotate(tie, tie.begin() + 1);
+      if (order_ == Order::kRotated) std::rotate(tie.begin(), tie.begin() + 1, tie.end());
       if (order_ == Order::kShuffled) std::ranges::shuffle(tie, random_);
       for (const Record& record : tie) batch_.add(record.key, record.value);
     }
