@@ -98,7 +98,7 @@ void TerminalProgress::show(const JobProgress& progress) {
 }
 
 void TerminalProgress::write_log(const LogRecord& record) {
-  if (record.level == Level::kInfo) return;
+  if (record.level == Level::kInfo && !record.logger.starts_with("pipes.")) return;
   std::string text = printable(record.message, "\n\t");
   if (record.level == Level::kWarning) text = fmt::format("{} {}", paint("warning:", kYellow), text);
   if (record.level == Level::kError) text = fmt::format("{} {}", paint("error:", kRed), text);

@@ -11,7 +11,7 @@
 namespace pipes {
 
 // Shows a job to a person: a bar for each phase, and then a short summary. While it lives they replace
-// Hadoop's log lines on standard error. Warnings, errors and what tasks print appear above the bars.
+// Hadoop's log lines on standard error. Our own lines, and what tasks print, appear above the bars.
 class TerminalProgress {
  public:
   // Whether standard error is a terminal that can redraw, and no wrapper is waiting for Hadoop's lines.

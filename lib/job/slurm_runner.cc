@@ -17,6 +17,8 @@
 namespace pipes {
 namespace {
 
+constexpr std::string_view kLogger = "pipes.Slurm";
+
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
@@ -79,7 +81,8 @@ class PhaseRun {
       ++count;
     }
     if (count > 0)
-      log(Level::kInfo, fmt::format("Taking over {} that Slurm still has", count_of(count, "element")));
+      log(Level::kInfo, fmt::format("Taking over {} that Slurm still has", count_of(count, "element")),
+          kLogger);
     tasks_.follow();
     for (int index = 0; index < array_.size(); ++index) {
       if (shares_[index].array.empty()) tasks_.abandon(share(index), "its end was not reported");
@@ -99,8 +102,10 @@ class PhaseRun {
     const std::string id = slurm_.submit(array_.command(indexes));
     has_submitted = true;
     for (const int index : indexes) shares_[index].array = id;
-    log(Level::kInfo, fmt::format("Submitted Slurm job {}: {} in {}", id, count_of(count, noun()),
-                                  count_of(indexes.size(), "element")));
+    log(Level::kInfo,
+        fmt::format("Submitted Slurm job {}: {} in {}", id, count_of(count, noun()),
+                    count_of(indexes.size(), "element")),
+        kLogger);
   }
 
   std::optional<std::vector<SlurmElement>> look_at_queue() {
@@ -145,7 +150,7 @@ class PhaseRun {
     if (state.fruitless_tries <
             submitted_.job().conf().get_int(fmt::format("mapreduce.{}.maxattempts", noun()), 4) ||
         state.fruitless_tries == 0)
-      return log(Level::kInfo, what + ", so that element is submitted again");
+      return log(Level::kInfo, what + ", so that element is submitted again", kLogger);
     throw Error("{}, and finished none in {}{}", what, count_of(state.fruitless_tries, "attempt"),
                 last_words_of(id));
   }
@@ -166,7 +171,8 @@ class PhaseRun {
     const auto waiting = std::ranges::find(queue, "PENDING", &SlurmElement::state);
     if (waiting == queue.end() || waiting->reason == "None" || !reasons_.insert(waiting->reason).second)
       return;
-    log(Level::kInfo, fmt::format("Slurm job {} is waiting: {}", waiting->array, printable(waiting->reason)));
+    log(Level::kInfo, fmt::format("Slurm job {} is waiting: {}", waiting->array, printable(waiting->reason)),
+        kLogger);
   }
 
   SubmittedJob& submitted_;
