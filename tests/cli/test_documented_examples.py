@@ -35,6 +35,6 @@ def test_examples_work(sh, build, examples, page):
         if kind == "cpp":
             sh('c++ -fsyntax-only -I"$SOURCE/lib/client" -x c++ -', text.encode())
         elif kind == "sh":
-            sh("set -e\n" + text)
+            sh("set -e\n" + text, timeout=300)
         else:
             assert sh("set -e\n" + "".join(COMMAND.findall(text))).out.decode() == COMMAND.sub("", text), text
