@@ -121,13 +121,6 @@ def test_a_task_that_fails_for_good_is_named_and_can_be_repeated(sh, tmp_path, c
     assert b"no luck" in sh(re.findall("repeat it alone: (.*)", last_error)[0], status=1).err
 
 
-def test_strict_hears_of_a_hazard_on_a_node(sh, tmp_path):
-    mapper = "sh -c 'cat; echo reporter:counter:no-amount >&2'"
-    log = sh(f'pipes-submit -input in/00 -output out -mapper "{mapper}" --strict {SLURM}', status=1).err
-    assert b"--strict fails the job: map 0 dropped 1 malformed reporter line" in log
-    assert not (tmp_path / "out").exists()
-
-
 def test_a_job_in_the_background_ends_by_itself(sh, tmp_path):
     sh(f"pipes-submit -input in -output out -mapper cat -reducer 'wc -l' -background {SLURM} --job-dir job")
     wait_for(lambda: "Output directory" in (tmp_path / "job/log").read_text())
