@@ -12,8 +12,16 @@ import pytest
 
 class Info(ctypes.Structure):
     _fields_ = [
-        *[("kind", c_int), ("name", c_char_p), ("modified", c_int64), ("size", c_int64), ("replication", c_short)],
-        *[("block_size", c_int64), ("owner", c_char_p), ("group", c_char_p), ("mode", c_short), ("accessed", c_int64)],
+        ("kind", c_int),
+        ("name", c_char_p),
+        ("modified", c_int64),
+        ("size", c_int64),
+        ("replication", c_short),
+        ("block_size", c_int64),
+        ("owner", c_char_p),
+        ("group", c_char_p),
+        ("mode", c_short),
+        ("accessed", c_int64),
     ]
 
 

@@ -312,3 +312,12 @@ def test_a_stage_tool_says_how_to_repeat_one_of_its_tasks(sh):
     command = "pipes-child --input in --mapper 'grep a' --text"
     option = re.search("repeat it alone: add (.*) to this command", log_of(sh(command, status=1)))[1]
     assert "in/b.txt:0+2) failed" in log_of(sh(f"{command} {option}", status=1))
+
+
+@pytest.mark.parametrize(("start", "is_lost"), [("", True), ("<![CDATA[]]>", False)])
+def test_xml_records_that_hadoop_would_lose_are_kept_with_a_warning(sh, start, is_lost):
+    (sh.folder / "xml").write_text(start + "<p><![CDATA[</p>]]></p><p>b</p>")
+    reader = "StreamXmlRecordReader,begin=<p>,end=</p>,slowmatch=true"
+    result = sh(f"pipes-submit -input xml -output - -mapper cat -inputreader '{reader}'")
+    assert result.out == b"<p><![CDATA[</p>]]></p>\t\n<p>b</p>\t\n"
+    assert (b"Hadoop would lose its records" in result.err) == is_lost
