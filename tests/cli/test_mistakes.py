@@ -251,6 +251,7 @@ def test_a_job_that_cannot_work_is_refused_before_any_task(sh, setup, command, s
     ids=[
         "misspelt property",
         "options without their class",
+        "undeclared SequenceFile types",
         "Java identity mapper",
         "bad counter line",
         "too many counters",
