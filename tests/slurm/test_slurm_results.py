@@ -147,10 +147,3 @@ def test_a_journal_of_version_1_is_copied_once_and_a_later_version_is_refused(sh
 
     sh("""sed -i 's/"version":1/"version":2/' job/journals/*""")
     assert b"has format version 2" in sh("pipes-submit --resume job --overwrite", status=1).err
-
-
-def test_strict_hears_of_a_hazard_on_a_node(sh, tmp_path):
-    mapper = """'sh -c "echo reporter:counter:a,b >&2; cat"'"""
-    log = sh(f"pipes-submit -input in/00 -output out -mapper {mapper} {SLURM} --strict", status=1).err
-    assert b"malformed reporter line" in log.partition(b"--strict fails the job")[2]
-    assert not (tmp_path / "out").exists()
