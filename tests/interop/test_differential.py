@@ -72,7 +72,8 @@ CORNERS = {
     ),
     "the key separator is the low byte of its first character": (
         {"f": "aAbŁc\n".encode()},
-        f"-Dmapreduce.input.keyvaluelinerecordreader.key.value.separator=Łc -inputformat KeyValueTextInputFormat {COPY}",
+        f"-Dmapreduce.input.keyvaluelinerecordreader.key.value.separator=Łc"
+        f" -inputformat KeyValueTextInputFormat {COPY}",
     ),
     "a combined remainder is halved": (
         {"f": NUMBERS[:2500]},

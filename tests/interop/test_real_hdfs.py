@@ -104,7 +104,9 @@ def test_an_output_is_replaced_only_on_request_and_only_if_it_is_a_jobs(sh, hdfs
     assert b"already exists" in sh(job, status=5).err
     sh(f"{job} --overwrite")
     assert hdfs.names() == ["book", "out", "out/_SUCCESS", "out/part-00000"]
-    assert b"only a job's output" in sh("pipes-submit --overwrite -input $WEB/book -output $WEB -mapper cat", status=5).err
+    assert (
+        b"only a job's output" in sh("pipes-submit --overwrite -input $WEB/book -output $WEB -mapper cat", status=5).err
+    )
     assert b"needs" in sh("pipes-submit --overwrite -input $DIR/out -output $WEB/out -mapper cat", status=5).err
 
 

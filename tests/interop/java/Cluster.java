@@ -25,7 +25,8 @@ public final class Cluster {
     Servers.set(conf, "hadoop.tmp.dir=" + folder + "/tmp", "dfs.replication=1", "dfs.ls.limit=7",
         "dfs.namenode.fs-limits.min-block-size=512", "dfs.namenode.fs-limits.max-blocks-per-file=100000",
         "dfs.namenode.file.close.num-committed-allowed=1", "dfs.client.failover.sleep.base.millis=10",
-        "dfs.client.block.write.locateFollowingBlock.initial.delay.ms=20");
+        "dfs.client.block.write.locateFollowingBlock.initial.delay.ms=20",
+        "dfs.client.block.write.locateFollowingBlock.retries=12");
     MiniDFSNNTopology.NSConf service = new MiniDFSNNTopology.NSConf("mini")
         .addNN(new MiniDFSNNTopology.NNConf("nn1")).addNN(new MiniDFSNNTopology.NNConf("nn2"));
     MiniDFSCluster hdfs =
@@ -42,7 +43,7 @@ public final class Cluster {
     }
     Servers.set(conf, "fs.defaultFS=hdfs://mini", "yarn.nodemanager.disk-health-checker.enable=false",
         "yarn.nodemanager.vmem-check-enabled=false", "yarn.nodemanager.pmem-check-enabled=false",
-        "yarn.nodemanager.env-whitelist=JAVA_HOME,PATH,LANG,LC_ALL",
+        "yarn.nodemanager.env-whitelist=JAVA_HOME,HADOOP_CONF_DIR,PATH,LANG,LC_ALL",
         "yarn.scheduler.minimum-allocation-mb=256", "yarn.minicluster.yarn.nodemanager.resource.memory-mb=2048",
         "yarn.scheduler.capacity.maximum-am-resource-percent=1",
         "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms=100", "yarn.resourcemanager.am.max-attempts=1",
@@ -58,7 +59,7 @@ public final class Cluster {
 
     Configuration all = yarn.getConfig();
     Servers.writeSite(all, "fs.defaultFS|hadoop.tmp.dir", new File(folder, "conf/core-site.xml"));
-    Servers.writeSite(all, "dfs\\.(nameservices|replication|.*\\.mini(\\.nn.)?|.*(base.millis|initial.delay.ms))",
+    Servers.writeSite(all, "dfs\\.(nameservices|replication|.*\\.mini(\\.nn.)?|.*base.millis|.*FollowingBlock.*)",
         new File(folder, "conf/hdfs-site.xml"));
     Servers.writeSite(all, "yarn\\.(resourcemanager\\..*address|is.minicluster|minicluster.*)",
         new File(folder, "conf/yarn-site.xml"));
