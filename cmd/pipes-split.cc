@@ -1,5 +1,5 @@
 #include "cli/tool.h"
-#include "job/stages.h"
+#include "stage/stages.h"
 
 int main(int argc, char** argv) {
   pipes::Tool tool("pipes-split", "Cut input files into splits, as Hadoop would");

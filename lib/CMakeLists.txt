@@ -18,7 +18,19 @@ target_link_libraries(pipes
   PRIVATE CLI11::CLI11 PkgConfig::LINKED ${BZIP2} ${CMAKE_DL_LIBS})
 target_link_options(pipes INTERFACE -Wl,--as-needed)
 
+# The linter and the sanitizers take a folder at a time (CMAKE_UNITY_BUILD), which spares them most of the headers.
+# So a name that is private to a file must still be the only one of its kind in its folder.
+set_target_properties(pipes PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  string(REGEX REPLACE ".*/([^/]*)/[^/]*$" "\\1" folder ${source})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 # libhdfs.so takes these objects from the same archive.
 list(FILTER sources INCLUDE REGEX "/(wire|base|conf|storage)/[^/]*$|/os/(file|shared_library).cc$")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-fPIC;-fno-semantic-interposition")
+if(CMAKE_UNITY_BUILD)
+  set_target_properties(pipes PROPERTIES POSITION_INDEPENDENT_CODE ON)
+else()
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-fPIC;-fno-semantic-interposition")
+endif()
 add_subdirectory(hdfs)

@@ -1,7 +1,10 @@
 find_package(doctest REQUIRED)
 
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 file(GLOB support CONFIGURE_DEPENDS unit/support/*.cc)
 add_library(test-support STATIC ${support})
+set_target_properties(test-support PROPERTIES UNITY_BUILD OFF) # One of them holds doctest itself.
 target_include_directories(test-support PUBLIC unit)
 target_link_libraries(test-support PUBLIC pipes doctest::doctest)
 target_compile_options(test-support PUBLIC -O0) # Tests take longer to optimise than to run.

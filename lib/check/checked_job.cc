@@ -6,14 +6,14 @@
 #include "base/text.h"
 #include "check/deadline.h"
 #include "job/job_folder.h"
-#include "job/local_runner.h"
 #include "job/tasks.h"
 #include "os/signals.h"
+#include "runner/local_runner.h"
 
 namespace pipes {
 namespace {
 
-constexpr size_t kFailureLines = 6;
+constexpr size_t kRetryLines = 6;
 
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -26,7 +26,7 @@ std::optional<std::string> strict_objection(const JobResult& result) {
     const FailedAttempt& first = result.failures.front();
     reasons.push_back(fmt::format("{} failed, and a task may not need a retry. First, {}",
                                   count_of(result.failures.size(), "attempt"),
-                                  describe_failure(first.id, first.input, first.failure, kFailureLines)));
+                                  describe_failure(first.id, first.input, first.failure, kRetryLines)));
   }
   if (reasons.empty()) return std::nullopt;
   return "--strict fails the job: " + join(reasons, "\n  and: ");

@@ -22,7 +22,7 @@ enum Count {
   kList,      // Repeated, and each takes the words up to the next option.
 };
 
-struct Flag {
+struct HadoopFlag {
   std::string_view name;
   Scope scope;
   Count count;
@@ -34,7 +34,7 @@ struct Flag {
 
 std::vector<std::string_view> framing_names() { return {"text", "keyonlytext", "rawbytes", "typedbytes"}; }
 
-constexpr Flag kFlags[] = {
+constexpr HadoopFlag kFlags[] = {
     {"input", kBoth, kList, "PATH", "Files, folders or globs; - is stdin"},
     {"output", kBoth, kOne, "DIR", "A new folder for the part files; - is stdout"},
     {"inputformat", kBoth, kOne, "CLASS", "How to split and read the input", input_class_names},
@@ -93,14 +93,14 @@ std::string unquoted(std::string_view word) {
 }
 
 struct Match {
-  const Flag* flag = nullptr;
+  const HadoopFlag* flag = nullptr;
   std::optional<std::string_view> attached_value;  // Only a generic flag has one: -Dk=v, -conf=FILE.
 };
 
 Match match_flag(std::string_view word, bool is_pipes) {
   if (!is_dashed(word)) return {};
   const std::string_view name = without_dashes(word);
-  for (const Flag& flag : kFlags) {
+  for (const HadoopFlag& flag : kFlags) {
     if (flag.scope == (is_pipes ? kStreaming : kPipes) || !name.starts_with(flag.name)) continue;
     const std::string_view after = name.substr(flag.name.size());
     if (after.empty()) return {&flag};
@@ -146,7 +146,7 @@ class FlagScanner {
   }
 
   void take_flag(const Match& match) {
-    const Flag& flag = *match.flag;
+    const HadoopFlag& flag = *match.flag;
     const std::string& word = words_[at_++];
     if (flag.scope == kGeneric && !first_specific_.empty()) {
       throw UsageError(
@@ -171,7 +171,7 @@ class FlagScanner {
     } while (takes_list && at_ < words_.size() && !is_dashed(words_[at_]));
   }
 
-  void record(const Flag& flag, const std::string& value) {
+  void record(const HadoopFlag& flag, const std::string& value) {
     previous_value_ = value;
     const bool is_single =
         flag.count == kOne || (line_.is_pipes && flag.scope == kBoth && flag.count != kNone);
@@ -236,7 +236,7 @@ class FlagScanner {
   HadoopLine& line_;
   size_t at_ = 0;
   std::string first_specific_;  // The word that ended the generic options.
-  const Flag* previous_ = nullptr;
+  const HadoopFlag* previous_ = nullptr;
   std::string previous_value_;
 };
 
@@ -290,7 +290,7 @@ void take_hadoop_flags(const Words& words, const Command& ours, HadoopLine& line
 void show_hadoop_flags(Command& command) {
   constexpr const char* kTitles[] = {"Generic options, which go first along with -D", "Any job",
                                      "Streaming jobs", "Pipes jobs"};
-  for (const Flag& flag : kFlags) {
+  for (const HadoopFlag& flag : kFlags) {
     if (flag.name == "D") continue;  // Every tool lists it.
     command.group(kTitles[flag.scope]);
     Option& shown = command.option(fmt::format("-{}", flag.name), std::string(flag.value_name), {},

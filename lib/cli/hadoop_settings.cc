@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/cache_entries.h"
 #include "format/input_format.h"
 #include "os/file.h"
 #include "storage/storage.h"
@@ -16,8 +17,6 @@
 namespace pipes {
 namespace {
 
-constexpr std::string_view kCacheFiles = "mapreduce.job.cache.files";
-constexpr std::string_view kCacheArchives = "mapreduce.job.cache.archives";
 constexpr std::string_view kInputFormat = "mapred.input.format.class";
 constexpr std::string_view kOutputFormat = "mapred.output.format.class";
 constexpr std::string_view kReduces = "mapreduce.job.reduces";

@@ -4,8 +4,8 @@
 
 #include "base/log.h"
 #include "cli/tool.h"
-#include "job/hadoop_runner.h"
 #include "job/resources.h"
+#include "runner/hadoop_runner.h"
 #include "storage/storage.h"
 
 namespace pipes {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/tool.h"
-#include "job/stages.h"
+#include "stage/stages.h"
 
 namespace pipes {
 

@@ -5,10 +5,10 @@
 #include "cli/terminal_progress.h"
 #include "cli/typed_bytes_verbs.h"
 #include "job/job.h"
-#include "job/local_runner.h"
 #include "job/manifest.h"
-#include "job/script.h"
-#include "job/slurm_runner.h"
+#include "runner/local_runner.h"
+#include "runner/script.h"
+#include "runner/slurm_runner.h"
 
 namespace pipes {
 namespace {

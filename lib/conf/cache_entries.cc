@@ -9,8 +9,7 @@ namespace pipes {
 std::vector<CacheEntry> cache_entries(const Configuration& conf) {
   std::vector<CacheEntry> entries;
   for (const bool is_archive : {false, true}) {
-    const std::string list =
-        conf.get(is_archive ? "mapreduce.job.cache.archives" : "mapreduce.job.cache.files");
+    const std::string list = conf.get(is_archive ? kCacheArchives : kCacheFiles);
     for (const std::string_view item : split(list, ",")) {
       if (item.empty()) continue;
       const size_t mark = item.rfind('#');

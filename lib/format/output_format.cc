@@ -105,7 +105,7 @@ struct OutputClass {
   std::unique_ptr<OutputFormat> (*make)(const Configuration&);
 };
 
-constexpr OutputClass kFormats[] = {
+constexpr OutputClass kOutputFormats[] = {
     {"org.apache.hadoop.mapred.TextOutputFormat", make<TextOutput>},
     {"org.apache.hadoop.mapred.SequenceFileOutputFormat", make<SequenceOutput>},
     {"org.apache.hadoop.mapred.lib.NullOutputFormat", make<NullOutput>},
@@ -114,10 +114,11 @@ constexpr OutputClass kFormats[] = {
 }  // namespace
 
 std::unique_ptr<OutputFormat> make_output_format(const Configuration& conf) {
-  return find_class(kFormats, "output format", trim(conf.get("mapred.output.format.class", kFormats[0].name)))
+  return find_class(kOutputFormats, "output format",
+                    trim(conf.get("mapred.output.format.class", kFormats[0].name)))
       .make(conf);
 }
 
-std::vector<std::string_view> output_class_names() { return class_names(kFormats); }
+std::vector<std::string_view> output_class_names() { return class_names(kOutputFormats); }
 
 }  // namespace pipes

@@ -13,6 +13,7 @@ namespace pipes {
 struct Codec;
 
 inline constexpr std::string_view kSequenceFileMagic = "SEQ";
+inline constexpr size_t kSyncBytes = 16;
 
 // All the records of a file, in its own types. The header is read at once. A class that we do not have, and
 // a file that is damaged or cut short, are PermanentErrors that give `name` and the offset.

@@ -8,7 +8,6 @@ namespace pipes {
 namespace {
 
 constexpr std::string_view kEscape = "\xFF\xFF\xFF\xFF";
-constexpr size_t kSyncBytes = 16;
 constexpr size_t kBatchBytes = size_t{256} << 10;
 
 }  // namespace

@@ -10,7 +10,6 @@ namespace pipes {
 namespace {
 
 constexpr size_t kSyncIntervalBytes = 102400;
-constexpr size_t kSyncBytes = 16;
 constexpr int64_t kMaxBlockBytes = int64_t{256} << 20;
 
 class SequenceWriter final : public RecordSink {

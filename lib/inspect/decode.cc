@@ -37,9 +37,9 @@ bool is_last_message(const Event& event, const Recording& recording) {
          (event.is(Code::kRunMap) && event.message.numbers[1] == 0);
 }
 
-class Decoder {
+class EventPrinter {
  public:
-  Decoder(const DecodeOptions& options, ByteSink& sink)
+  EventPrinter(const DecodeOptions& options, ByteSink& sink)
       : options_(options), types_(parse_types(options.types)), output_(sink) {
     if (!options.pattern.empty()) pattern_.emplace(options.pattern);
   }
@@ -160,7 +160,7 @@ std::vector<std::string_view> event_type_names() {
 }
 
 void decode(const std::vector<std::string>& paths, const DecodeOptions& options, ByteSink& sink) {
-  Decoder(options, sink).run(paths);
+  EventPrinter(options, sink).run(paths);
 }
 
 }  // namespace pipes

@@ -12,6 +12,9 @@
 
 namespace pipes {
 
+// How many of the slowest tasks a report names.
+inline constexpr size_t kSlowest = 5;
+
 // Stopped is by the job, when another task failed. Interrupted is by a kill, and is told by a missing end.
 enum class RunState { kRunning, kSucceeded, kFailed, kStopped, kInterrupted };
 

@@ -13,7 +13,6 @@ namespace {
 
 constexpr size_t kMostFailures = 200;
 constexpr size_t kOpenFailures = 3;
-constexpr size_t kSlowest = 5;
 constexpr int64_t kFewestColumns = 16;  // So that a lone partition is a bar, and not a wall.
 
 // Safe in an element and in a quoted attribute.

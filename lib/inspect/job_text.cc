@@ -7,7 +7,6 @@ namespace pipes {
 namespace {
 
 constexpr size_t kShortList = 20;
-constexpr size_t kSlowest = 5;
 constexpr size_t kStderrLines = 10;
 
 std::string left_out(size_t count) { return fmt::format("  and {} more; --all lists them\n", count); }

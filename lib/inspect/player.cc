@@ -16,7 +16,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr size_t kChunkBytes = size_t{256} << 10;
+constexpr size_t kReadBytes = size_t{256} << 10;
 constexpr const char* kOutputFolderKey = "mapreduce.task.output.dir";
 
 // For the last bytes of a program that has ended, if something else still holds its descriptors.
@@ -203,8 +203,8 @@ void Player::begin_task(Handshake::Caller caller) {
 }
 
 void Player::take(Channel channel, Fd& from) {
-  char* const bytes = buffers_[static_cast<int>(channel)].room(kChunkBytes);
-  const ssize_t size = ::read(from.get(), bytes, kChunkBytes);
+  char* const bytes = buffers_[static_cast<int>(channel)].room(kReadBytes);
+  const ssize_t size = ::read(from.get(), bytes, kReadBytes);
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
   if (size <= 0) return from.reset();
   queue(channel, {bytes, static_cast<size_t>(size)});
@@ -214,8 +214,8 @@ void Player::take(Channel channel, Fd& from) {
 
 void Player::feed() {
   if (unsent_.empty()) {
-    char* const bytes = buffers_[static_cast<int>(Channel::kDown)].room(kChunkBytes);
-    unsent_ = {bytes, downlink_->read(bytes, kChunkBytes)};
+    char* const bytes = buffers_[static_cast<int>(Channel::kDown)].room(kReadBytes);
+    unsent_ = {bytes, downlink_->read(bytes, kReadBytes)};
     if (unsent_.empty()) return down_.reset();
     queue(Channel::kDown, unsent_);
   }

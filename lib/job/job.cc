@@ -19,7 +19,6 @@ namespace {
 
 constexpr int64_t kMaxReduces = 1'000'000;
 constexpr std::string_view kExecutable = "mapreduce.pipes.executable";
-constexpr std::string_view kCacheFiles = "mapreduce.job.cache.files";
 
 struct StepKeys {
   std::string_view command;

@@ -11,7 +11,7 @@
 namespace pipes {
 namespace {
 
-constexpr int kVersion = 1;
+constexpr int kJournalVersion = 1;
 
 std::string journals_in(const JobFolder& folder) { return folder.path() + "/journals"; }
 
@@ -55,7 +55,8 @@ void show(const Json& event) {
 Journal::Journal(JobFolder& folder) : folder_(folder) {
   make_folders(journals_in(folder), 0700);
   folder.log_events_to(fmt::format("{}/{:016x}.jsonl", journals_in(folder), checksum(random_bytes(8))));
-  folder.log_event("journal-started", {{"version", kVersion}, {"host", host_name()}, {"pid", getpid()}});
+  folder.log_event("journal-started",
+                   {{"version", kJournalVersion}, {"host", host_name()}, {"pid", getpid()}});
   set_log_writer([&folder](const LogRecord& record) {
     const char* const level = record.level == Level::kTaskOutput ? "task-output"
                               : record.level == Level::kInfo     ? "info"
@@ -100,9 +101,9 @@ void JournalReader::take_event(const std::string& name, Position& position, Json
   const std::string kind = event["event"];
   if (kind == "journal-started") {
     position.host = event.at("host");
-    if (event.at("version") != kVersion) {
+    if (event.at("version") != kJournalVersion) {
       throw Error("the journal {} from {} has format version {}; this release reads version {}", name,
-                  printable(position.host), event["version"].dump(), kVersion);
+                  printable(position.host), event["version"].dump(), kJournalVersion);
     }
   } else if (kind == "journal-ended") {
     position.has_ended = true;

@@ -16,8 +16,6 @@
 namespace pipes {
 namespace {
 
-constexpr std::string_view kSuccess = "_SUCCESS";
-
 bool is_part(const std::string& name) { return name.starts_with("part-"); }
 
 bool is_real_folder(const std::string& path) {

@@ -12,7 +12,6 @@
 namespace pipes {
 namespace {
 
-constexpr std::string_view kSuccess = "_SUCCESS";
 constexpr int kUploadAttempts = 3;
 constexpr size_t kUploadBytes = 256 << 10;
 

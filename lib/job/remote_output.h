@@ -9,6 +9,8 @@
 
 namespace pipes {
 
+inline constexpr std::string_view kSuccess = "_SUCCESS";
+
 // The end of an OutputFolder whose destination is on a server. Tasks write to this machine; when all have
 // succeeded their files go to a hidden folder beside the destination, which one rename puts in place. So
 // nothing is on the server, and nothing can be left there, until the job's last step.

@@ -10,7 +10,7 @@ namespace pipes {
 namespace {
 
 constexpr std::string_view kMagic = "\x89PIPEX\n";
-constexpr char kVersion = 1;
+constexpr char kIndexVersion = 1;
 constexpr size_t kEntriesOffset = kMagic.size() + 1 + 8;
 constexpr size_t kEntryBytes = 4 + 3 * 8;
 
@@ -81,7 +81,7 @@ class IndexedRunWriter final : public RecordSink {
   const Counters no_counters_;
   MeasuredFile file_;
   std::unique_ptr<SegmentWriter> segment_;
-  std::string index_ = std::string(kMagic) + kVersion;
+  std::string index_ = std::string(kMagic) + kIndexVersion;
   uint32_t partition_ = 0;
   uint64_t offset_ = 0;
   uint64_t records_ = 0;
@@ -152,9 +152,9 @@ void SavedRuns::read_index(size_t run) {
   const std::string bytes = read_file(path);
   if (!bytes.starts_with(kMagic) || bytes.size() < kEntriesOffset + 8)
     throw PermanentError("{} is not the index of a run, or was cut short", path);
-  if (const auto version = static_cast<unsigned char>(bytes[kMagic.size()]); version != kVersion)
+  if (const auto version = static_cast<unsigned char>(bytes[kMagic.size()]); version != kIndexVersion)
     throw PermanentError("{} has format version {}; this release reads version {}", path, version,
-                         int{kVersion});
+                         int{kIndexVersion});
   const size_t end = bytes.size() - 8;
   if ((end - kEntriesOffset) % kEntryBytes != 0 ||
       checksum({bytes.data(), end}) != get_big_endian<uint64_t>(&bytes[end]))

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/cache_entries.h"
 #include "format/output_format.h"
 #include "job/manifest.h"
 #include "job/settings_file.h"
@@ -14,8 +15,6 @@
 
 namespace pipes {
 namespace {
-
-constexpr std::string_view kCacheFiles = "mapreduce.job.cache.files";
 
 std::string make_job_folder(const JobRequest& request, Job& job) {
   if (request.resumes) return request.job_folder;

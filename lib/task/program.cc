@@ -42,8 +42,6 @@ std::vector<std::string> possible_paths(const std::vector<std::string>& words) {
   return paths;
 }
 
-bool can_execute(const std::string& path) { return access(path.c_str(), X_OK) == 0; }
-
 void link_unshipped_files(Program& program, Workplace& workplace) {
   for (const std::string& word : possible_paths(program.words)) {
     const std::string name = split_first_name(word).first;

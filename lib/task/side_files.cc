@@ -31,8 +31,6 @@ void copy_tree(Storage& storage, const FileStatus& from, const std::string& to, 
     copy_tree(storage, entry, to + "/" + base_name(entry.uri), depth + 1);
 }
 
-bool can_execute(const std::string& path) { return access(path.c_str(), X_OK) == 0; }
-
 bool is_script(const std::string& path) {
   std::string start(4, '\0');
   return access(path.c_str(), R_OK) == 0 && File::open(path).read_at(0, start.data(), start.size()) > 0 &&
@@ -92,5 +90,7 @@ std::vector<SideFile> localize_side_files(const Configuration& conf, const std::
   }
   return files;
 }
+
+bool can_execute(const std::string& path) { return access(path.c_str(), X_OK) == 0; }
 
 }  // namespace pipes

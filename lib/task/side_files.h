@@ -21,4 +21,7 @@ struct SideFile {
 // Throws UsageError for a missing entry, a bad name, or two files of one name.
 std::vector<SideFile> localize_side_files(const Configuration& conf, const std::string& folder);
 
+// Whether this user may run the file.
+bool can_execute(const std::string& path);
+
 }  // namespace pipes

@@ -32,7 +32,9 @@ def test_output_is_the_same_for_every_jobs_and_memory(sh, seed):
     settings += f" -D mapreduce.job.reduces={numbers.randint(1, 4)} -D fs.local.block.size={numbers.choice([200_000, 1_500_000])}"
     results = set()
     for index, memory in enumerate(["1M", f"{numbers.randint(12, 30)}M", "2G"]):
-        sh(f"pipes-submit {settings} -input in -output {index} {steps} --memory {memory} --jobs {numbers.randint(1, 7)}")
+        sh(
+            f"pipes-submit {settings} -input in -output {index} {steps} --memory {memory} --jobs {numbers.randint(1, 7)}"
+        )
         results.add(tuple(part.read_bytes() for part in sorted((sh.folder / str(index)).glob("part-*"))))
     assert len(results) == 1
     assert sum(map(len, results.pop())) > 100

@@ -7,9 +7,9 @@
 namespace pipes {
 namespace {
 
-constexpr std::string_view kFolders[] = {"wire",    "client",  "base",   "os",      "conf", "record",
-                                         "storage", "hdfs",    "format", "shuffle", "task", "job",
-                                         "check",   "inspect", "cli",    "stand_in"};
+constexpr std::string_view kFolders[] = {"wire",    "client", "base",   "os",      "conf", "record",
+                                         "storage", "hdfs",   "format", "shuffle", "task", "job",
+                                         "stage",   "runner", "check",  "inspect", "cli",  "stand_in"};
 
 const std::string_view* place_of(std::string_view folder) {
   return std::find(std::begin(kFolders), std::end(kFolders), folder);

@@ -1,4 +1,4 @@
-#include "job/gather.h"
+#include "stage/gather.h"
 
 #include "base/text.h"
 #include "job/job.h"

@@ -1,4 +1,4 @@
-#include "job/slurm_runner.h"
+#include "runner/slurm_runner.h"
 
 #include <poll.h>
 
@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "format/output_format.h"
 #include "job/manifest.h"
-#include "job/remote_tasks.h"
-#include "job/slurm_array.h"
-#include "job/slurm_client.h"
+#include "runner/remote_tasks.h"
+#include "runner/slurm_array.h"
+#include "runner/slurm_client.h"
 
 namespace pipes {
 namespace {

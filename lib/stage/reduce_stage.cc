@@ -1,7 +1,7 @@
-#include "job/gather.h"
 #include "job/job_folder.h"
 #include "job/saved_run.h"
-#include "job/task_stage.h"
+#include "stage/gather.h"
+#include "stage/task_stage.h"
 
 namespace pipes {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "job/journal.h"
-#include "job/stages.h"
 #include "job/submitted_job.h"
+#include "stage/stages.h"
 
 namespace pipes {
 

@@ -1,4 +1,4 @@
-#include "job/task_stage.h"
+#include "stage/task_stage.h"
 
 #include "base/log.h"
 #include "base/text.h"

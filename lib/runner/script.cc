@@ -1,4 +1,4 @@
-#include "job/script.h"
+#include "runner/script.h"
 
 #include <algorithm>
 

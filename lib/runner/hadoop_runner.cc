@@ -1,4 +1,4 @@
-#include "job/hadoop_runner.h"
+#include "runner/hadoop_runner.h"
 
 #include <poll.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "job/remote_tasks.h"
+#include "runner/remote_tasks.h"
 
 #include <nlohmann/json.hpp>
 

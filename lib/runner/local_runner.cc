@@ -1,4 +1,4 @@
-#include "job/local_runner.h"
+#include "runner/local_runner.h"
 
 #include <set>
 

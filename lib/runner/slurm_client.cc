@@ -1,4 +1,4 @@
-#include "job/slurm_client.h"
+#include "runner/slurm_client.h"
 
 #include <unistd.h>
 

@@ -1,11 +1,11 @@
-#include "job/slurm_array.h"
+#include "runner/slurm_array.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "base/text.h"
-#include "job/script.h"
-#include "job/slurm_client.h"
+#include "runner/script.h"
+#include "runner/slurm_client.h"
 
 namespace pipes {
 namespace {

@@ -1,4 +1,4 @@
-#include "job/ordered_output.h"
+#include "stage/ordered_output.h"
 
 #include "task/attempt.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "job/job_folder.h"
-#include "job/task_stage.h"
+#include "stage/task_stage.h"
 
 namespace pipes {
 namespace {

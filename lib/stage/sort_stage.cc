@@ -2,9 +2,9 @@
 #include <filesystem>
 
 #include "conf/keys.h"
-#include "job/gather.h"
 #include "job/job.h"
-#include "job/stages.h"
+#include "stage/gather.h"
+#include "stage/stages.h"
 
 namespace pipes {
 namespace {

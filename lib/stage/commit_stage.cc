@@ -10,11 +10,11 @@
 #include "job/manifest.h"
 #include "job/part_writer.h"
 #include "job/saved_run.h"
-#include "job/stages.h"
 #include "job/task_runner.h"
 #include "job/tasks.h"
 #include "os/memory.h"
 #include "os/signals.h"
+#include "stage/stages.h"
 
 namespace pipes {
 namespace {

@@ -3,7 +3,7 @@
 #include "conf/keys.h"
 #include "format/input_format.h"
 #include "job/job_folder.h"
-#include "job/stages.h"
+#include "stage/stages.h"
 
 namespace pipes {
 

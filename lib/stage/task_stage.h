@@ -6,10 +6,10 @@
 #include <optional>
 
 #include "format/output_format.h"
-#include "job/ordered_output.h"
 #include "job/output_folder.h"
-#include "job/stages.h"
 #include "job/tasks.h"
+#include "stage/ordered_output.h"
+#include "stage/stages.h"
 
 namespace pipes {
 
