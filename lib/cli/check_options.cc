@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cli/tool.h"
 #include "format/sample.h"
+#include "os/file.h"
 
 namespace pipes {
 namespace {
@@ -81,6 +84,13 @@ void check_combination(const CheckOptions& options, std::string_view output) {
     throw UsageError("--expect-unordered and --expect-update need --expect DIR");
   if ((output == "-") + (options.junit_path == "-") + (options.summary_path == "-") > 1)
     throw UsageError("only one of -output, --junit and --summary can be standard output");
+  for (const std::string& path : {options.junit_path, options.summary_path}) {
+    if (path.empty() || path == "-") continue;
+    std::string place = absolute_path(path);
+    while (!path_exists(place)) place = parent_path(place);
+    if (access(place.c_str(), W_OK) != 0 || is_folder(place) == (place == absolute_path(path)))
+      throw UsageError("cannot write the report {}", printable(path));
+  }
 }
 
 void print_verdicts(const CheckReport& report, bool quiet) {

@@ -21,6 +21,8 @@ JobRequest request_for(const Submission& submission, const SubmitOptions& option
   if (request.resumes && !options.job_folder.empty() &&
       absolute_path(options.job_folder) != absolute_path(request.job_folder))
     throw UsageError("--resume and --job-dir name different folders");
+  if (request.resumes && options.checks.is_strict)
+    throw UsageError("--strict cannot go with --resume, since it cannot judge the tasks of the earlier run");
   if (!options.if_changed.empty() && !request.resumes) throw UsageError("--if-changed goes with --resume");
   if (!options.if_changed.empty())
     request.if_changed = options.if_changed == "keep" ? IfChanged::kKeep : IfChanged::kRerun;

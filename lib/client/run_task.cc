@@ -69,8 +69,8 @@ std::unique_ptr<Task> await_task(Session& session) {
 // reachable, so that a leak checker has nothing to add to the real error.
 struct AbandonOnFailure {
   ~AbandonOnFailure() {
-    static auto* const abandoned = new std::vector<Task*>;
-    if (task) abandoned->push_back(task.release());
+    static auto* const abandoned = new (std::nothrow) std::vector<Task*>;
+    if (task && abandoned != nullptr) abandoned->push_back(task.release());
   }
 
   std::unique_ptr<Task> task;

@@ -187,10 +187,10 @@ void for_each_recording(const std::vector<std::string>& paths, const RecordingOp
   for (const std::string& path : with_namesakes_together(paths)) {
     auto input = std::make_unique<Input>(path, options);
     if (raw && input->is_raw() && input->kind != raw->kind) {
-      take(std::make_unique<RawRecording>(std::move(raw), std::move(input)));
+      take(std::make_unique<RawRecording>(std::exchange(raw, nullptr), std::move(input)));
       continue;
     }
-    if (raw) take(std::make_unique<RawRecording>(std::move(raw), nullptr));
+    if (raw) take(std::make_unique<RawRecording>(std::exchange(raw, nullptr), nullptr));
     if (input->is_raw()) {
       raw = std::move(input);
     } else if (input->kind == Input::Kind::kDump) {

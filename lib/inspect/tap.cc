@@ -92,7 +92,7 @@ class Tap {
 
   DumpEnd run() {
     while (step()) recorder_.open_if_overdue();
-    const DumpEnd end = end_.value_or(DumpEnd());
+    DumpEnd end = end_.value_or(DumpEnd());
     recorder_.end(end);
     return end;
   }

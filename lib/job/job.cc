@@ -274,11 +274,26 @@ std::unique_ptr<Shuffle> Job::shuffle_for_one_task(Schema schema) {
 }
 
 void warn_of_unshipped_files(const Job& job) {
+  const std::string home = home_folder_of(job.conf());
+  const auto is_users = [&](const std::string& word) {
+    return word.starts_with(home + "/") && !word.starts_with("/usr/") && !word.starts_with("/bin/") &&
+           is_regular_file(word);
+  };
   for (const Program& program : job.programs()) {
-    for (const std::string& word : program.unshipped) {
+    std::vector<std::string> words = program.unshipped;
+    std::copy_if(program.words.begin(), program.words.end(), std::back_inserter(words), is_users);
+    for (const std::string& word : words) {
+      const std::string name = base_name(word);
+      const bool has_folder = word != name && word != "./" + name;
+      const bool is_shipped = std::any_of(job.side_files().begin(), job.side_files().end(),
+                                          [&](const SideFile& file) { return file.name == name; });
+      const std::string advice =
+          is_shipped   ? "a shipped file loses its folder, so call it " + shell_quote(name)
+          : has_folder ? fmt::format("add -files {}, and call it {}", shell_quote(word), shell_quote(name))
+                       : "add -files " + shell_quote(word);
       warn_hazard("unshipped " + word,
-                  fmt::format("{} is not shipped, so a task on a cluster would not have it; add -files {}",
-                              printable(word), shell_quote(word)));
+                  fmt::format("{} is not shipped, so a task on a cluster would not have it; {}",
+                              printable(word), advice));
     }
   }
 }

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "job/job_folder.h"
 #include "job/settings_file.h"
+#include "shuffle/total_order.h"
+#include "storage/storage.h"
 
 namespace pipes {
 namespace {
@@ -59,6 +61,23 @@ Fingerprints fingerprints_of(const Job& job) {
   return prints;
 }
 
+Fingerprints outside_settings_of(const Configuration& conf) {
+  Fingerprints prints;
+  for (const auto& [key, value] : conf.entries()) {
+    if (value.find("${env.") != std::string::npos && !key.starts_with("pipes."))
+      prints["the setting " + key] = fmt::format("{:016x}", checksum(conf.get(key)));
+  }
+  if (conf.get("mapred.partitioner.class").ends_with("TotalOrderPartitioner") && reduces_of(conf) > 1) {
+    const std::string uri = qualify(path_of_split_points(conf), conf);
+    const std::shared_ptr<Storage> storage = storage_for(uri, conf);
+    StringSink points;
+    if (const auto status = storage->status(uri); status && !status->is_folder)
+      copy_bytes(*storage->open(uri, 0), points);
+    prints["the file of split points"] = fmt::format("{:016x}", checksum(points.bytes));
+  }
+  return prints;
+}
+
 void Manifest::save(const std::string& folder) const {
   Json json = {{"version", kJobFolderVersion},
                {"inputs", Json::array()},
@@ -66,6 +85,7 @@ void Manifest::save(const std::string& folder) const {
                {"overwrite", overwrite},
                {"submitted", pairs_to_json(submitted.entries())},
                {"fingerprints", pairs_to_json(fingerprints)},
+               {"outside_settings", pairs_to_json(outside_settings)},
                {"settings_checksum", fingerprint_of(folder + "/settings.json")}};
   for (const std::string& input : inputs) json["inputs"].push_back(bytes_to_json(input));
   write_file(folder + "/job.json.new", json.dump() + "\n", 0600);
@@ -95,6 +115,8 @@ Manifest Manifest::load(const std::string& folder) {
       manifest.submitted.set(bytes_from_json(row.at(0)), bytes_from_json(row.at(1)));
     for (const Json& row : json.at("fingerprints"))
       manifest.fingerprints[bytes_from_json(row.at(0))] = bytes_from_json(row.at(1));
+    for (const Json& row : json.value("outside_settings", Json::array()))
+      manifest.outside_settings[bytes_from_json(row.at(0))] = bytes_from_json(row.at(1));
   } catch (const Json::exception& error) {
     throw Error("{} is damaged: {}", path, error.what());
   }

@@ -18,12 +18,16 @@ std::string fingerprint_of(const std::string& path);
 
 Fingerprints fingerprints_of(const Job& job);
 
+// Checksums of what the settings take from outside: the environment, and a file of split points.
+Fingerprints outside_settings_of(const Configuration& conf);
+
 struct Manifest {
   std::vector<std::string> inputs;
   std::string output;
   bool overwrite = false;
   Configuration submitted;  // The settings before the job added its own.
   Fingerprints fingerprints;
+  Fingerprints outside_settings;
 
   // It also holds a checksum of the folder's settings, so save those first. load() throws UsageError if they
   // have been edited.

@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <climits>
+#include <functional>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "record/block.h"
 #include "storage/storage.h"
 #include "storage/uri.h"
@@ -59,7 +61,7 @@ void link_or_copy(const std::string& from, const std::string& to) {
 }
 
 void merge_folder(const std::string& from, const std::string& to,
-                  void (*put)(const std::string&, const std::string&)) {
+                  const std::function<void(const std::string&, const std::string&)>& put) {
   make_folders(to);
   for (const std::string& name : list_folder(from)) {
     const std::string entry = fmt::format("{}/{}", from, name);
@@ -95,7 +97,8 @@ OutputFolder::OutputFolder(Job& job, const std::string& destination, bool overwr
     return;
   }
   uri_ = qualify(destination, job.conf());
-  const std::optional<std::string> path = storage_for(uri_, job.conf())->local_path(uri_);
+  storage_ = storage_for(uri_, job.conf());
+  const std::optional<std::string> path = storage_->local_path(uri_);
   job.set("mapreduce.output.fileoutputformat.outputdir", uri_);
   if (!path) {
     remote_.emplace(job, uri_, overwrite, may_exist_, needed);
@@ -114,6 +117,8 @@ OutputFolder::OutputFolder(Job& job, const std::string& destination, bool overwr
     replaces_ = true;
   } else if (is_folder(path_) && may_exist_) {
     prefix = path_ + "/_temporary-";
+    earlier_parts_ = storage_->list(uri_);
+    std::erase_if(earlier_parts_, [](const FileStatus& file) { return !is_part(base_name(file.uri)); });
   } else if (path_exists(path_)) {
     const bool is_whole = path_exists(fmt::format("{}/{}", path_, kSuccess));
     throw Error("Output directory {} already exists{}", uri_,
@@ -170,13 +175,32 @@ void OutputFolder::check_replaceable(const std::vector<std::string>& needed) con
   }
 }
 
-void OutputFolder::publish(const std::vector<std::string>& folders) {
+void OutputFolder::assemble(const std::vector<std::string>& folders) {
   const std::string whole = staging_ + "/whole";
   make_folders(whole);
   for (const std::string& folder : folders) {
     if (is_real_folder(folder))
-      merge_folder(folder, whole, parent_path(folder) == staging_ ? rename_path : link_or_copy);
+      merge_folder(folder, whole, [&](const std::string& from, const std::string& to) {
+        if (path_exists(to)) {
+          warn_hazard("same side file", fmt::format("several tasks wrote {}, and as on Hadoop only one's is "
+                                                    "kept; put mapreduce.task.partition in the name",
+                                                    printable(to.substr(whole.size() + 1))));
+        }
+        parent_path(folder) == staging_ ? rename_path(from, to) : link_or_copy(from, to);
+      });
   }
+  for (const FileStatus& part : earlier_parts_) {
+    const std::optional<FileStatus> now = storage_->status(part.uri);
+    if (!now || now->modified_ns != part.modified_ns || path_exists(whole + "/" + base_name(part.uri)))
+      continue;
+    warn_hazard("earlier part", fmt::format("{} is an earlier job's, and stays among this job's parts; "
+                                            "--overwrite would replace the whole folder",
+                                            display_name(part.uri)));
+  }
+}
+
+void OutputFolder::publish() {
+  const std::string whole = staging_ + "/whole";
   if (remote_) return remote_->publish(whole, marks_success_);
   if (path_.empty()) return print_parts(whole);
   put_in_place(whole);

@@ -5,6 +5,7 @@
 
 #include "job/job.h"
 #include "job/remote_output.h"
+#include "storage/storage.h"
 
 namespace pipes {
 
@@ -17,12 +18,16 @@ class OutputFolder {
   OutputFolder(Job& job, const std::string& destination, bool overwrite,
                const std::vector<std::string>& needed);
 
-  // Where an attempt may leave its files. Nobody sees them unless the folder is given to publish().
+  // Where an attempt may leave its files. Nobody sees them unless the folder is given to assemble().
   std::string folder_for(const AttemptId& attempt) const { return staging_ + "/" + attempt.text(); }
 
-  // Merges `folders`, of which a later one's file replaces an earlier one's and any may not exist, adds
-  // _SUCCESS, and puts the result in place. Those that are not from folder_for() are left as they are.
-  void publish(const std::vector<std::string>& folders);
+  // Merges `folders`, any of which may not exist. Those that are not from folder_for() are left as they are.
+  // Warns if a later one's file replaces an earlier one's, or if an earlier job's part would stay among the
+  // new ones.
+  void assemble(const std::vector<std::string>& folders);
+
+  // Adds _SUCCESS to what was assembled, and puts it in place.
+  void publish();
 
   // Where publish() leaves the files, even those that it printed.
   std::string local_folder() const { return path_.empty() ? staging_ + "/whole" : path_; }
@@ -37,6 +42,8 @@ class OutputFolder {
   std::optional<RemoteOutput> remote_;
   std::string staging_;
   Fd claim_;
+  std::vector<FileStatus> earlier_parts_;
+  std::shared_ptr<Storage> storage_;
   bool replaces_ = false;
   bool may_exist_ = false;
   bool marks_success_;

@@ -79,8 +79,10 @@ bool Segments::next() {
 }
 
 SegmentHeader sorted_header(const Shuffle& shuffle) {
-  return {
-      .schema = shuffle.schema(), .partitions = shuffle.partitions(), .order = shuffle.order().settings()};
+  return {.schema = shuffle.schema(),
+          .partitions = shuffle.partitions(),
+          .order = shuffle.order().settings(),
+          .partitioner = shuffle.placement()};
 }
 
 void write_stream(ByteSink& sink, std::string_view tool, const std::function<void()>& write_segments) {

@@ -100,9 +100,12 @@ void SubmittedJob::write_folder() {
   settings.set(kCacheFiles,
                request_.settings.get_raw(kCacheFiles));  // Without the program, which --program may replace.
   save_job_settings(settings, folder_.path());
-  Manifest{request_.inputs, request_.output, request_.overwrite, request_.settings,
-           request_.job_folder.empty() && !request_.is_distributed ? Fingerprints() : fingerprints_of(job_)}
-      .save(folder_.path());
+  Manifest manifest{request_.inputs, request_.output, request_.overwrite, request_.settings};
+  if (!request_.job_folder.empty() || request_.is_distributed) {
+    manifest.fingerprints = fingerprints_of(job_);
+    manifest.outside_settings = outside_settings_of(job_.conf());
+  }
+  manifest.save(folder_.path());
 }
 
 void SubmittedJob::check_unchanged() {
@@ -113,6 +116,12 @@ void SubmittedJob::check_unchanged() {
                      first_change(old_splits, splits_));
   }
   Manifest manifest = Manifest::load(folder_.path());
+  Fingerprints outside = outside_settings_of(job_.conf());
+  for (const auto& [name, print] : manifest.outside_settings) {
+    if (outside[name] != print && folder_.has_finished_tasks())
+      throw UsageError("cannot resume: {} has changed. Run the job afresh, with a new --job-dir",
+                       printable(name));
+  }
   const Fingerprints now = fingerprints_of(job_);
   std::vector<std::string> changed;
   for (const auto& [name, print] : now) {
@@ -145,8 +154,9 @@ JobResult SubmittedJob::run(const std::function<std::vector<std::string>(JobRepo
     report.start_progress(request_.progress);
     const std::vector<std::string> folders = run_tasks(report);
     if (job_.workplace().stop.is_raised()) throw Stopped();
+    output_->assemble(folders);
     if (request_.objection) cause = request_.objection(report.tally({}));
-    if (!cause) output_->publish(folders);
+    if (!cause) output_->publish();
   } catch (const OutputClosed&) {
     throw;
   } catch (const std::bad_alloc&) {

@@ -19,7 +19,7 @@ class SubmittedJob {
   // Throws UsageError, or Error for what Hadoop refuses at submission. Both arguments must outlive it.
   SubmittedJob(const JobRequest& request, Keeper& keeper);
 
-  // Calls `run_tasks`, which returns the folders that hold the job's files (see OutputFolder::publish),
+  // Calls `run_tasks`, which returns the folders that hold the job's files (see OutputFolder::assemble),
   // publishes them, and logs how the job ended. Whatever `run_tasks` throws fails the job. A signal raises
   // the workplace's `stop`.
   JobResult run(const std::function<std::vector<std::string>(JobReport&)>& run_tasks);

@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kStretchBytes = 4096;
 
 Record cut(const char* start, const char* separator, const char* end) {
-  if (separator == nullptr) return {{start, end}, {end, 0}};
+  if (separator == nullptr) return {{start, end}, {end, end}};
   return {{start, separator}, {separator + 1, end}};
 }
 

@@ -45,6 +45,11 @@ void write_frame(ByteSink& sink, char kind, std::string_view payload) {
   sink.write(seal(frame, kind, std::nullopt));
 }
 
+constexpr std::pair<const char*, std::optional<Configuration::Entries> SegmentHeader::*> kSettingsFields[] = {
+    {"order", &SegmentHeader::order},
+    {"partitioner", &SegmentHeader::partitioner},
+    {"comparator", &SegmentHeader::comparator}};
+
 std::string to_json(const SegmentHeader& header) {
   Json json = {{"key", class_name_of(header.schema.key)},
                {"value", class_name_of(header.schema.value)},
@@ -54,9 +59,10 @@ std::string to_json(const SegmentHeader& header) {
     json["task"] = *header.task;
     json["split"] = bytes_to_json(header.split);
   }
-  if (header.order) {
-    json["order"] = Json::object();
-    for (const auto& [key, value] : *header.order) json["order"][key] = bytes_to_json(value);
+  for (const auto& [name, member] : kSettingsFields) {
+    if (!(header.*member)) continue;
+    json[name] = Json::object();
+    for (const auto& [key, value] : *(header.*member)) json[name][key] = bytes_to_json(value);
   }
   return json.dump();
 }
@@ -72,10 +78,10 @@ SegmentHeader header_from_json(std::string_view text) {
     header.task = json["task"].get<int>();
     header.split = bytes_from_json(json.at("split"));
   }
-  if (json.contains("order")) {
-    header.order.emplace();
-    for (const auto& entry : json["order"].items())
-      header.order->emplace(entry.key(), bytes_from_json(entry.value()));
+  for (const auto& [name, member] : kSettingsFields) {
+    if (!json.contains(name)) continue;
+    Configuration::Entries& entries = (header.*member).emplace();
+    for (const auto& entry : json[name].items()) entries.emplace(entry.key(), bytes_from_json(entry.value()));
   }
   return header;
 }

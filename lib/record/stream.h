@@ -29,6 +29,11 @@ struct SegmentHeader {
 
   // Whether the stream has no other segment, so that a reader need not wait for more.
   bool is_alone = false;
+
+  // The writer's settings for the partitioner, and of unsorted records for the comparator, so that later
+  // stages agree.
+  std::optional<Configuration::Entries> partitioner;
+  std::optional<Configuration::Entries> comparator;
 };
 
 // What a failure frame says. The tool that wrote it has shown the whole cause.

@@ -6,6 +6,7 @@
 #include "format/output_format.h"
 #include "job/job.h"
 #include "job/task_runner.h"
+#include "storage/storage.h"
 
 namespace pipes {
 namespace {
@@ -43,6 +44,11 @@ std::string script_for(const JobRequest& request, Keeper& keeper) {
   warn_of_unshipped_files(job);
 
   Configuration settings = request.settings;
+  for (const auto* key : {"mapreduce.input.fileinputformat.inputdir", "mapreduce.job.maps"}) {
+    if (!reads_stdin) settings.set(key, job.conf().get_raw(key));
+  }
+  if (request.output != "-")
+    settings.set("mapreduce.output.fileoutputformat.outputdir", qualify(request.output, settings));
   if (is_pipes_job(settings)) {
     for (const auto* key : {"mapreduce.pipes.isjavarecordreader", "mapreduce.pipes.isjavarecordwriter"})
       settings.set(key, job.conf().get_raw(key));

@@ -181,6 +181,19 @@ std::unique_ptr<Partitioner> make_partitioner(const Configuration& conf, Type ty
 
 void check_partitioner(const Configuration& conf) { chosen_class(conf); }
 
+Configuration::Entries partitioner_settings(const Configuration& conf) {
+  constexpr std::string_view kClass = "mapred.partitioner.class";
+  Configuration::Entries entries;
+  if (trim(conf.get(kClass, kHashPartitioner)) == kHashPartitioner) return entries;
+  for (const std::string_view key :
+       {kClass, kFieldOptions, kFieldCount, kKeyFieldSeparator, kLeftOffset, kRightOffset}) {
+    if (conf.has(key)) entries.emplace(key, conf.get(key));
+  }
+  if (trim(conf.get(kClass)) == kTotalOrderPartitioner)
+    entries.emplace(kSplitPointsPath, path_of_split_points(conf));
+  return entries;
+}
+
 std::vector<std::string_view> partitioner_class_names() { return class_names(kPartitioners); }
 
 }  // namespace pipes

@@ -26,6 +26,9 @@ std::unique_ptr<Partitioner> make_partitioner(const Configuration& conf, Type ty
 // Refuses an unknown class. Hadoop does that even with one reducer, when it checks no options.
 void check_partitioner(const Configuration& conf);
 
+// Those of `conf` that decide a key's partition. None for the default.
+Configuration::Entries partitioner_settings(const Configuration& conf);
+
 std::vector<std::string_view> partitioner_class_names();
 
 }  // namespace pipes

@@ -60,6 +60,7 @@ class Shuffle {
   Schema schema() const { return schema_; }
   uint32_t partitions() const { return partitions_; }
   const KeyOrder& order() const { return *order_; }
+  const Configuration::Entries& placement() const { return placement_; }
   const ShuffleLimits& limits() const { return limits_; }
   const std::shared_ptr<RunStore>& store() const { return store_; }
   SortBufferPool& buffers() { return buffers_; }
@@ -80,6 +81,7 @@ class Shuffle {
   const ShuffleLimits limits_;
   const std::unique_ptr<KeyOrder> order_;
   const std::unique_ptr<Partitioner> partitioner_;
+  const Configuration::Entries placement_;  // The partitioner's settings.
   const std::shared_ptr<RunStore> store_;
   SortBufferPool buffers_;
   std::mutex mutex_;

@@ -19,15 +19,6 @@ std::string_view sort_key(const KeyOrder& order, std::string_view key, Buffer& s
   return storage.view();
 }
 
-// A task would find a shipped file in its own folder, under the shipped name.
-std::string path_of_split_points(const Configuration& conf) {
-  std::string path = conf.get(kSplitPointsPath, "_partition.lst");
-  for (const CacheEntry& entry : cache_entries(conf)) {
-    if (!entry.is_archive && (path == entry.name || path == "./" + entry.name)) return entry.path;
-  }
-  return path;
-}
-
 class TotalOrderPartitioner final : public Partitioner {
  public:
   explicit TotalOrderPartitioner(std::unique_ptr<KeyOrder> search_order) : order_(std::move(search_order)) {}
@@ -87,6 +78,14 @@ std::unique_ptr<Partitioner> make_total_order_partitioner(const Configuration& c
     throw UsageError("cannot use the split points in {}: {}", printable(path), error.what());
   }
   return partitioner;
+}
+
+std::string path_of_split_points(const Configuration& conf) {
+  std::string path = conf.get(kSplitPointsPath, "_partition.lst");
+  for (const CacheEntry& entry : cache_entries(conf)) {
+    if (!entry.is_archive && (path == entry.name || path == "./" + entry.name)) return entry.path;
+  }
+  return path;
 }
 
 }  // namespace pipes

@@ -12,4 +12,7 @@ inline constexpr std::string_view kSplitPointsPath = "mapreduce.totalorderpartit
 std::unique_ptr<Partitioner> make_total_order_partitioner(const Configuration& conf, Type type,
                                                           uint32_t reduces);
 
+// The file of split points. A task would find a shipped one in its own folder, under the shipped name.
+std::string path_of_split_points(const Configuration& conf);
+
 }  // namespace pipes

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "job/job.h"
+#include "shuffle/key_fields.h"
 #include "shuffle/sorter.h"
 
 namespace pipes {
@@ -54,6 +55,19 @@ class SortedText final : public RecordSource {
   uint64_t lines_ = 0;
 };
 
+// The key-field separator may have been given for the comparator alone, in one stage and not in another.
+void check_placement(const Segments& segments, const Configuration& conf) {
+  const SegmentHeader& header = segments.header();
+  if (!header.order || !header.partitioner || header.partitions < 2) return;
+  Configuration::Entries wanted = partitioner_settings(conf);
+  if (!header.partitioner->contains(kKeyFieldSeparator) && conf.get(kKeyFieldSeparator, "\t") == "\t")
+    wanted.erase(std::string(kKeyFieldSeparator));
+  if (*header.partitioner == wanted) return;
+  throw PermanentError(
+      "the records of {} were placed by another partitioner; give each stage the same settings",
+      segments.name());
+}
+
 bool is_sorted_for(const SegmentHeader& header, const Configuration& conf) {
   return header.order && header.partitions == partitions_of(conf) &&
          header.order == make_key_order(conf, header.schema.key)->settings();
@@ -77,8 +91,14 @@ std::unique_ptr<RecordSource> open_unsorted(Segments& segments, uint32_t partiti
 void adopt_settings(const SegmentHeader& header, Configuration& conf) {
   if (!conf.has("mapreduce.job.reduces"))
     conf.set("mapreduce.job.reduces", std::to_string(std::max(header.partitions, 1U)));
-  if (!header.order || conf.has("mapreduce.job.output.key.comparator.class")) return;
-  for (const auto& [key, value] : *header.order) conf.set(key, value);
+  for (const auto& [class_key, settings] : {std::pair("mapred.partitioner.class", header.partitioner),
+                                            std::pair("mapreduce.job.output.key.comparator.class",
+                                                      header.order ? header.order : header.comparator)}) {
+    if (!settings || conf.has(class_key)) continue;
+    for (const auto& [key, value] : *settings) {
+      if (!conf.has(key)) conf.set(key, value);
+    }
+  }
 }
 
 std::unique_ptr<RecordSource> open_sorted(Segments& segments, const Configuration& conf) {
@@ -109,6 +129,7 @@ std::unique_ptr<Shuffle> gather(Segments& segments, const Configuration& conf, c
       throw PermanentError("{} has {} keys and {} values, unlike the records before it", segments.name(),
                            class_name_of(header.schema.key), class_name_of(header.schema.value));
     }
+    check_placement(segments, conf);
     if (is_sorted_for(header, conf)) {
       sorter.add_sorted(segments.records());
     } else {

@@ -8,7 +8,8 @@
 
 namespace pipes {
 
-// Gives `conf` the count of partitions and the order that `header` has, unless it names its own.
+// Gives `conf` the count of partitions, the partitioner and the order that `header` has, unless it names its
+// own.
 void adopt_settings(const SegmentHeader& header, Configuration& conf);
 
 // Throws PermanentError unless the current segment's header says that it is sorted as `conf` wants. For text,

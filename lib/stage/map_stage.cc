@@ -26,6 +26,14 @@ SplitList find_splits(Job& job, const MapStageOptions& options) {
   return list;
 }
 
+SegmentHeader unsorted_header(const Job& job, Schema schema) {
+  if (job.reduces() == 0) return {schema, 0};
+  return {.schema = schema,
+          .partitions = job.reduces(),
+          .partitioner = partitioner_settings(job.conf()),
+          .comparator = make_key_order(job.conf(), schema.key)->settings()};
+}
+
 // One map task, to standard output.
 void stream_map(Job& job, const TaskStage::Run& run, const Split& split, bool as_text) {
   const auto open_writer = [&](SegmentHeader header) -> std::unique_ptr<RecordSink> {
@@ -37,7 +45,7 @@ void stream_map(Job& job, const TaskStage::Run& run, const Split& split, bool as
   std::unique_ptr<RecordSink> writer;
   if (job.combiner() == nullptr) {
     return run_map(job, run.attempt, split, [&](Schema schema) -> RecordSink& {
-      return *(writer = open_writer({schema, job.reduces()}));
+      return *(writer = open_writer(unsorted_header(job, schema)));
     });
   }
   const std::vector<Run> runs = sort_map(job, run.attempt, split);

@@ -79,7 +79,10 @@ void TaskStage::run(const std::vector<Task>& tasks, const std::function<void(con
 }
 
 void TaskStage::finish(const Counters& earlier) {
-  if (output_) output_->publish(folders_);
+  if (output_) {
+    output_->assemble(folders_);
+    output_->publish();
+  }
   standard_output_.finish();
   counters_.add(earlier);
   if (options_.shows_counters) log(Level::kInfo, counters_.table());

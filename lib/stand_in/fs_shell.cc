@@ -249,7 +249,14 @@ std::string FsCall::place(const FsPath& path) const {
 }
 
 std::string FsCall::place_to_change(const FsPath& path) const {
-  if (Uri::parse(path.uri).scheme != "hdfs") {
+  const Uri uri = Uri::parse(path.uri);
+  // A task knows its output folder by a local name.
+  const std::string root = storage_for("hdfs:///", settings_)->local_path("hdfs:///").value_or("/");
+  if (uri.scheme == "file" && uri.path.starts_with(root + "/")) {
+    const std::string inside = "hdfs://" + uri.path.substr(root.size());
+    return storage_for(inside, settings_)->local_path(inside).value_or("");
+  }
+  if (uri.scheme != "hdfs") {
     throw fs_error(path, "Permission denied: the stand-in changes nothing outside its root");
   }
   return place(path);

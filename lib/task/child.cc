@@ -58,6 +58,9 @@ Child::Child(Attempt& attempt, Setup setup, const Feed& feed)
     if (!attempt.dump_path.empty())
       dump_.emplace(attempt.dump_path, dump_header(attempt, setup_, feed.schema()));
     if (!attempt.downlink_path.empty()) downlink_ = File::create(attempt.downlink_path, 0600);
+  } else if (!attempt.dump_path.empty() && attempt.dump_path != "-") {
+    passing_dump_ = attempt.dump_path + ".combiner";
+    dump_.emplace(passing_dump_, dump_header(attempt, setup_, feed.schema()));
   }
   try {
     start();
@@ -72,6 +75,7 @@ Child::Child(Attempt& attempt, Setup setup, const Feed& feed)
 }
 
 Child::~Child() {
+  if (!passing_dump_.empty()) unlink(passing_dump_.c_str());
   try {
     if (exit_) end_dump("");
   } catch (const Error& error) {
@@ -305,6 +309,7 @@ void Child::fail(std::string summary, std::vector<std::string> causes, bool is_p
                   is_permanent};
   if (!was_killed_) diagnose(setup_.program, attempt_.workplace, failure);
   end_dump(failure.summary);
+  passing_dump_.clear();
   throw AttemptFailed(std::move(failure));
 }
 

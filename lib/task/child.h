@@ -97,6 +97,7 @@ class Child {
   std::optional<Process> process_;
   std::optional<ExitStatus> exit_;
   bool was_killed_ = false;
+  std::string passing_dump_;  // A combiner's dump is kept only if it fails.
   Fd stderr_;
   int other_fd_ = -1;
   std::function<void()> on_other_ready_;

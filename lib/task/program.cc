@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "task/stock.h"
 
 namespace pipes {
 namespace {
@@ -35,6 +36,9 @@ std::vector<std::string> possible_paths(const std::vector<std::string>& words) {
   for (size_t i = 2; i < words.size(); ++i) {
     if (!words[i - 1].starts_with('-') || !words[i - 1].ends_with('c') || !words[0].ends_with("sh")) continue;
     std::string script = words[i];
+    // What follows a > is written, and must land in the task's folder.
+    for (size_t at = 0; (at = script.find('>', at)) != std::string::npos;)
+      script.replace(at, script.find_first_of(" \t\n|&;<)", script.find_first_not_of("> ", at)) - at, " ");
     std::replace_if(
         script.begin(), script.end(), [](char c) { return std::strchr("\t\n|&;<>()'\"`", c); }, ' ');
     for (const std::string_view word : split(script, " ")) paths.emplace_back(word);
@@ -59,10 +63,17 @@ void link_unshipped_files(Program& program, Workplace& workplace) {
     throw UsageError("cannot run the {} {}: there is no such file", name_of(role), word);
   std::vector<std::string_view> shipped;
   for (const SideFile& link : workplace.links) shipped.push_back(link.name);
-  const std::optional<std::string> near = nearest(base_name(word), shipped);
+  std::string hint;
+  if (const auto near = nearest(base_name(word), shipped))
+    hint = fmt::format("; did you mean the shipped file {}?", *near);
+  std::vector<std::string_view> special = stock_class_names();
+  if (role == Role::kReducer) special.insert(special.end(), {"NONE", "aggregate"});
+  for (const std::string_view name : special) {
+    const std::string last_part = to_lower(name.substr(name.rfind('.') + 1));
+    if (hint.empty() && nearest(to_lower(word), {last_part})) hint = fmt::format("; did you mean {}?", name);
+  }
   throw UsageError("cannot run the {} {}: it is not among the shipped files, in {} or on PATH ({}){}",
-                   name_of(role), word, workplace.home_folder, join(search_path(), ":"),
-                   near ? fmt::format("; did you mean the shipped file {}?", *near) : "");
+                   name_of(role), word, workplace.home_folder, join(search_path(), ":"), hint);
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ class Parser {
   }
 
   std::string reason() const {
-    const std::string text = std::string(reason_) + " (" + std::to_string(bad_number_) + ")";
+    std::string text = std::string(reason_) + " (" + std::to_string(bad_number_) + ")";
     if (field_ == nullptr) return text;
     return text + " for the " + std::string(field_->name) + " of " + std::string(type_->name);
   }

@@ -29,12 +29,12 @@ def test_output_is_the_same_for_every_jobs_and_memory(sh, seed):
     lines = (f"k{numbers.randrange(keys)}\t{numbers.randint(-50, 50)}\t{line}\n" for line in range(150_000))
     (sh.folder / "in").write_text("".join(lines))
     settings, steps = JOBS[seed % len(JOBS)]
-    settings += f" -D mapreduce.job.reduces={numbers.randint(1, 4)} -D fs.local.block.size={numbers.choice([200_000, 1_500_000])}"
+    settings += f" -D mapreduce.job.reduces={numbers.randint(1, 4)}"
+    settings += f" -D fs.local.block.size={numbers.choice([200_000, 1_500_000])}"
     results = set()
     for index, memory in enumerate(["1M", f"{numbers.randint(12, 30)}M", "2G"]):
-        sh(
-            f"pipes-submit {settings} -input in -output {index} {steps} --memory {memory} --jobs {numbers.randint(1, 7)}"
-        )
+        resources = f"--memory {memory} --jobs {numbers.randint(1, 7)}"
+        sh(f"pipes-submit {settings} -input in -output {index} {steps} {resources}")
         results.add(tuple(part.read_bytes() for part in sorted((sh.folder / str(index)).glob("part-*"))))
     assert len(results) == 1
     assert sum(map(len, results.pop())) > 100

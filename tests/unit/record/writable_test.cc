@@ -63,7 +63,8 @@ TEST_CASE("each Writable has its text, and its content survives serialization") 
     std::string serialized;
     append_serialized(serialized, type, bytes);
     CHECK(content_of(type, serialized) == bytes);
-    CHECK_FAILS_WITH(class_name_of(type), content_of(type, serialized + "x"));
+    const Type tried = type;  // Clang 14 cannot capture a binding.
+    CHECK_FAILS_WITH(class_name_of(type), content_of(tried, serialized + "x"));
   }
 }
 
