@@ -14,6 +14,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(PIPES_TESTS "Build the tests" ON)
 option(PIPES_WERROR "Treat compiler warnings in lib/ and cmd/ as errors" OFF)
+option(PIPES_STATIC "Link libraries into the tools, which then start sooner" ON)
 set(PIPES_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 find_program(CCACHE ccache)

@@ -1,12 +1,30 @@
-# The tools need only SHA-1 of it, and loading the shared library is a tenth of a small job.
-find_library(STATIC_CRYPTO libcrypto.a)
+# Loading a dozen shared libraries is a third of a small job, so the tools take each that has a static form.
+set(static_libraries "")
+if(PIPES_STATIC AND NOT PIPES_SANITIZE)
+  foreach(name bz2 crypto expat lz4 pcre2-8 snappy xxhash z zstd)
+    find_library(STATIC_${name} lib${name}.a)
+    if(STATIC_${name})
+      list(APPEND static_libraries ${STATIC_${name}})
+    endif()
+  endforeach()
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a OUTPUT_VARIABLE runtime)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND runtime MATCHES "^/" AND STATIC_snappy)
+    # fmt has no static form, and its shared one would load the C++ runtime.
+    find_package(fmt REQUIRED)
+    file(CONFIGURE OUTPUT fmt.cc CONTENT "#include <fmt/format.h>\n")
+    add_library(static-fmt STATIC ${CMAKE_CURRENT_BINARY_DIR}/fmt.cc)
+    target_compile_options(static-fmt PRIVATE -fkeep-inline-functions -ffunction-sections)
+    target_link_libraries(static-fmt PRIVATE fmt::fmt-header-only)
+    list(APPEND static_libraries static-fmt -static-libstdc++ -static-libgcc -Wl,--gc-sections)
+  endif()
+endif()
 
 file(GLOB mains CONFIGURE_DEPENDS *.cc)
 foreach(main ${mains})
   get_filename_component(tool ${main} NAME_WE)
   add_executable(${tool} ${main})
   target_compile_options(${tool} PRIVATE ${PIPES_WARNINGS})
-  target_link_libraries(${tool} PRIVATE pipes $<$<BOOL:${STATIC_CRYPTO}>:${STATIC_CRYPTO}>)
+  target_link_libraries(${tool} PRIVATE pipes ${static_libraries})
   install(TARGETS ${tool})
 endforeach()
 

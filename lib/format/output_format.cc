@@ -115,7 +115,7 @@ constexpr OutputClass kOutputFormats[] = {
 
 std::unique_ptr<OutputFormat> make_output_format(const Configuration& conf) {
   return find_class(kOutputFormats, "output format",
-                    trim(conf.get("mapred.output.format.class", kFormats[0].name)))
+                    trim(conf.get("mapred.output.format.class", kOutputFormats[0].name)))
       .make(conf);
 }
 

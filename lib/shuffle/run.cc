@@ -1,5 +1,7 @@
 #include "shuffle/run.h"
 
+#include <lz4.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -7,6 +9,10 @@
 
 namespace pipes {
 namespace {
+
+constexpr size_t kLeastCompressedBytes = 4096;
+constexpr size_t kLeastCompression = 4;
+constexpr int kBlocksBetweenTrials = 64;
 
 class RunReader final : public RecordSource {
  public:
@@ -51,8 +57,22 @@ char* RunStore::allocate(size_t size) {
   return slabs_.back()->data() + std::exchange(used_of_last_slab_, used_of_last_slab_ + size);
 }
 
-StoredBlock RunStore::put(std::string_view block, uint32_t partition) {
-  StoredBlock stored{partition, static_cast<uint32_t>(block.size())};
+// LZ4 is quicker than fresh memory only on data that shrinks severalfold, as padded records do. Other data is
+// tried now and then.
+std::string_view RunStore::compress(std::string_view block, Buffer& buffer) {
+  if (block.size() < kLeastCompressedBytes || block.size() > 2 * BlockWriter::kBlockBytes) return block;
+  if (blocks_until_trial_ > 0 && --blocks_until_trial_ > 0) return block;
+  const size_t room = block.size() / kLeastCompression;
+  const int size = LZ4_compress_default(block.data(), buffer.room(room), static_cast<int>(block.size()),
+                                        static_cast<int>(room));
+  if (size == 0) blocks_until_trial_ = kBlocksBetweenTrials;
+  return size > 0 ? std::string_view(buffer.data(), static_cast<size_t>(size)) : block;
+}
+
+StoredBlock RunStore::put(std::string_view plain, uint32_t partition) {
+  Buffer buffer;
+  const std::string_view block = compress(plain, buffer);
+  StoredBlock stored{partition, static_cast<uint32_t>(plain.size()), static_cast<uint32_t>(block.size())};
   std::unique_lock lock(mutex_);
   if (char* const memory = allocate(block.size())) {
     lock.unlock();
@@ -63,19 +83,31 @@ StoredBlock RunStore::put(std::string_view block, uint32_t partition) {
   if (!spill_) spill_ = File::temporary(spill_folder_);
   stored.offset = std::exchange(spill_bytes_, spill_bytes_ + block.size());
   lock.unlock();
-  stored.checksum = checksum(block);
+  stored.checksum = static_cast<uint32_t>(checksum(block));
   spill_->write_at(stored.offset, block);
   return stored;
 }
 
 std::string_view RunStore::get(const StoredBlock& block, Buffer& buffer) const {
-  if (block.memory != nullptr) return {block.memory, block.size};
-  if (buffer.spare() < block.size) buffer = Buffer(block.size + 1024);
-  const std::string_view bytes(buffer.data(), spill_->read_at(block.offset, buffer.data(), block.size));
-  if (checksum(bytes) != block.checksum) {
-    throw PermanentError("{} is damaged at byte {}: a checksum is wrong", spill_->name(), block.offset);
+  const bool is_compressed = block.stored_size < block.size;
+  if (block.memory != nullptr && !is_compressed) return {block.memory, block.size};
+  const size_t needed =
+      size_t{block.size} + (is_compressed && block.memory == nullptr ? block.stored_size : 0);
+  if (buffer.spare() < needed) buffer = Buffer(needed + 1024);
+  const char* stored = block.memory;
+  if (stored == nullptr) {
+    char* const place = buffer.data() + needed - block.stored_size;
+    stored = place;
+    if (static_cast<uint32_t>(checksum({place, spill_->read_at(block.offset, place, block.stored_size)})) !=
+        block.checksum)
+      throw PermanentError("{} is damaged at byte {}: a checksum is wrong", spill_->name(), block.offset);
   }
-  return bytes;
+  if (is_compressed &&
+      std::cmp_not_equal(LZ4_decompress_safe(stored, buffer.data(), static_cast<int>(block.stored_size),
+                                             static_cast<int>(block.size)),
+                         block.size))
+    throw PermanentError("a compressed block of sorted records is damaged");
+  return {buffer.data(), block.size};
 }
 
 std::span<const StoredBlock> Run::blocks_of(uint32_t partition) const {

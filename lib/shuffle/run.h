@@ -1,6 +1,7 @@
 // A run is records sorted by partition and key bytes, in blocks that lie in memory or in a spill file.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -16,9 +17,10 @@ namespace pipes {
 struct StoredBlock {
   uint32_t partition;
   uint32_t size;
+  uint32_t stored_size;  // Less than `size` if it is compressed.
+  uint32_t checksum;
   const char* memory;  // Null if it was spilled.
   uint64_t offset;
-  uint64_t checksum;
   uint64_t records;
 };
 
@@ -29,7 +31,7 @@ class RunStore {
   RunStore(size_t budget_bytes, std::string spill_folder)
       : budget_bytes_(budget_bytes), spill_folder_(std::move(spill_folder)) {}
 
-  StoredBlock put(std::string_view block, uint32_t partition);
+  StoredBlock put(std::string_view plain, uint32_t partition);
 
   // The block's bytes, padded; in `buffer` if they have to be read. Throws PermanentError if they are
   // damaged.
@@ -37,9 +39,11 @@ class RunStore {
 
  private:
   char* allocate(size_t size);
+  std::string_view compress(std::string_view block, Buffer& buffer);
 
   const size_t budget_bytes_;
   const std::string spill_folder_;
+  std::atomic<int> blocks_until_trial_ = 0;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Pages>> slabs_;
   size_t slab_bytes_ = 0;

@@ -13,7 +13,7 @@ constexpr size_t kMaxTableBytes = size_t{4} << 20;
 
 // A buffer sorts fastest while it stays in the processor's cache. In a large job buffers grow, so that the
 // runs to merge are only as many as the square root of its size.
-constexpr size_t kCachedBytes = size_t{12} << 20;
+constexpr size_t kCachedBytes = size_t{16} << 20;
 constexpr size_t kGrowthBytes = size_t{128} << 10;
 
 // A small task is done before clearing the table would pay.
@@ -160,11 +160,12 @@ void SortBuffer::drain_to(BlockWriter& writer) {
   }
 
   constexpr size_t kAhead = 24;
+  const size_t last_byte = std::min<size_t>(item_bytes_ / std::max<size_t>(item_count_, 1), 128) - 1;
   for (size_t i = 0; i < entries.size(); ++i) {
     const char* const later = arena_.data() + entries[std::min(i + kAhead, entries.size() - 1)].offset;
     __builtin_prefetch(later);
-    __builtin_prefetch(later + 64);
-    __builtin_prefetch(later + 112);
+    __builtin_prefetch(later + last_byte / 2);
+    __builtin_prefetch(later + last_byte);
     const Item& item = item_at(entries[i].offset);
     writer.set_partition(item.partition);
     writer.add({item.key(), item.value()}, item.copies, entries[i].repeats_key != 0);

@@ -1,7 +1,10 @@
 #include "task/streaming_step.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "base/text.h"
+#include "os/memory.h"
 #include "task/child.h"
 #include "task/environment.h"
 #include "task/framing.h"
@@ -10,7 +13,11 @@
 namespace pipes {
 namespace {
 
-constexpr int kPipeBytes = 512 << 10;
+// Past 64 MiB of pipes in all, Linux gives a user only tiny ones.
+int pipe_bytes() {
+  static const int bytes = std::clamp((8 << 20) / usable_cores(), 64 << 10, 1 << 20);
+  return bytes;
+}
 
 // Hadoop buffers this much, and so never learns that a command ignored a smaller input.
 constexpr uint64_t kMayLeaveUnreadBytes = 128 << 10;
@@ -135,8 +142,8 @@ class Conversation {
   Feed feed_;
   const bool is_ignored_;  // Hadoop's PipeReducer listens to its command only once it has a record for it.
   Reporter reporter_;
-  Pipe stdin_{kPipeBytes};
-  Pipe stdout_{kPipeBytes};
+  Pipe stdin_{pipe_bytes()};
+  Pipe stdout_{pipe_bytes()};
   uint64_t received_ = 0;
   Child child_;
 };

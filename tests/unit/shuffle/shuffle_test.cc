@@ -18,8 +18,9 @@ using MakeKey = std::function<std::string()>;
 // Values are numbered, or else so few that records repeat and are folded.
 Pairs random_pairs(Random& random, size_t count, const MakeKey& make_key) {
   const size_t values = random() % 2 == 0 ? count : 1 + random() % 2;
+  const std::string padding(random() % 3 == 0 ? 100 : 0, ' ');  // So that runs are compressed.
   Pairs pairs;
-  for (size_t i = 0; i < count; ++i) pairs.emplace_back(make_key(), std::to_string(i % values));
+  for (size_t i = 0; i < count; ++i) pairs.emplace_back(make_key(), std::to_string(i % values) + padding);
   return pairs;
 }
 
