@@ -1,6 +1,7 @@
 """--jobs, --memory and --tmp-dir bound what a job uses, and never change what it gives."""
 
 import random
+import re
 import sys
 
 import pytest
@@ -40,13 +41,16 @@ def test_output_is_the_same_for_every_jobs_and_memory(sh, seed):
     assert sum(map(len, results.pop())) > 100
 
 
-@pytest.mark.parametrize("line", ['$1 * 7919 % 1000003 "\\t" pad', '"hot\\t" $1 pad'])
-def test_memory_bounds_a_job_five_times_its_size_even_with_one_hot_key(sh, line):
-    sh(f"""seq 1000000 | awk -v pad={"x" * 150} '{{ print {line} }}' >in; mkdir spills""")
+@pytest.mark.parametrize("key", ["", "hot\t"])
+def test_memory_bounds_a_job_five_times_its_size_even_with_one_hot_key(sh, key):
+    numbers = random.Random(1)
+    with (sh.folder / "in").open("w") as file:
+        file.writelines(f"{key}{numbers.randbytes(80).hex()}\n" for _ in range(1_000_000))
+    sh("mkdir spills")
     result = sh(f"{PEAK} pipes-submit -input in -output out -mapper cat -reducer 'wc -l' --memory 32M --tmp-dir spills")
     assert int(result.out) <= 40
     assert (sh.folder / "out/part-00000").read_text() == "1000000\t\n"
-    assert b"Spilled Records=0" not in result.err
+    assert re.search(rb"Spilled Records=[1-9]", result.err)
     assert list((sh.folder / "spills").iterdir()) == []
 
 

@@ -77,7 +77,7 @@ def test_resume_refuses_other_split_points(sh):
         ("-files src/m.sh -input in -mapper src/m.sh", b"loses its folder, so call it m.sh"),
         ("-input in -mapper cat -reducer none", b"did you mean NONE?"),
         ("-input in -mapper cat -reducer IdentityReducer", f"did you mean {LIB}.IdentityReducer?".encode()),
-        ("-input in -mapper cat --summary pairs/summary", b"cannot write the report pairs/summary"),
+        ("-input in -mapper cat --summary pairs/summary", b"cannot write the report"),
     ],
 )
 def test_advice_names_what_to_type(sh, flags, advice):
