@@ -7,7 +7,9 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "base/log.h"
 #include "cli/command.h"
@@ -37,6 +39,12 @@ class Tool : public Command {
   // `dialect` must outlive run().
   void speak(Dialect& dialect) { dialect_ = &dialect; }
 
+  // Makes a `Verb`, whose constructor declares a subcommand, and keeps it.
+  template <typename Verb>
+  void add() {
+    verbs_.push_back(std::make_shared<Verb>(*this));
+  }
+
   // Parses, and calls the chosen subcommand's action, or else `action`. Returns the exit status: the
   // action's, or 2 after UsageError, 0 after OutputClosed and 1 after any other exception.
   //
@@ -53,6 +61,7 @@ class Tool : public Command {
   void write_log(const LogRecord& record) const;
 
   Dialect* dialect_ = nullptr;
+  std::vector<std::shared_ptr<void>> verbs_;
   Invocation invocation_;
   Words conf_files_;
   Words definitions_;
