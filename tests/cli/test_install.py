@@ -24,7 +24,7 @@ def test_a_program_builds_against_the_install_and_runs(sh, build, tmp_path, comm
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/CMakeLists.txt").write_text(PROJECT)
     sh(f'cmake --install "{build}" --prefix first && mv first moved')
-    sh('cp "$SOURCE"/cmd/examples/{wordcount.cc,*.h} . && echo a b a >in')
+    sh('cp "$SOURCE/tests/conformance/programs/wordcount.cc" . && echo a b a >in')
     sh(command, timeout=300)
     java = "-D mapreduce.pipes.isjavarecordreader=true -D mapreduce.pipes.isjavarecordwriter=true"
     sh(f"moved/bin/pipes-submit {java} -input in -output out -program ./wc")
