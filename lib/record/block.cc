@@ -2,11 +2,16 @@
 
 #include <xxhash.h>
 
+#include <utility>
+
 #include "base/error.h"
 #include "record/compare.h"
 
 namespace pipes {
 namespace {
+
+// What copy_padded() may move for a short key, so that it never moves one over itself.
+constexpr size_t kKeySlotBytes = 96;
 
 [[noreturn]] void throw_malformed() { throw PermanentError("a block of records is malformed"); }
 
@@ -77,12 +82,31 @@ void BlockReader::open(std::string_view block, std::optional<uint32_t> partition
   partitions_.resize(partition ? records_.size() : 0);
 }
 
+inline std::string_view BlockReader::restore_key(std::string_view before, int64_t shared,
+                                                 std::string_view rest) {
+  if (std::cmp_greater(shared, before.size()) || shared + rest.size() > BlockWriter::kMaxCutKeyBytes)
+    throw_malformed();
+  char* const key = keys_.room(0);
+  const char* const end = copy_padded(copy_padded(key, before.substr(0, shared)), rest);
+  keys_.end_at(key + std::max<size_t>(end - key, kKeySlotBytes));
+  return {key, end};
+}
+
 Batch BlockReader::read() {
+  if (rest_.empty() && copies_left_ == 0) return {};
+  if (keys_.size() > 0) {  // The last key moves to the front, since the next entry may build on it.
+    const bool is_kept = current_.key.size() <= BlockWriter::kMaxCutKeyBytes;
+    if (is_kept) {
+      std::memmove(keys_.data(), current_.key.data(), current_.key.size());
+      current_.key = {keys_.data(), current_.key.size()};
+    }
+    keys_.end_at(keys_.data() + std::max(is_kept ? current_.key.size() : 0, kKeySlotBytes));
+  }
   const char* at = rest_.data();
   const char* const end = at + rest_.size();
   Record record = current_;
   Record* const first = records_.data();
-  Record* const limit = first + records_.size();
+  Record* limit = first + records_.size();
   Record* out = first;
   size_t with_partition = 0;
   const auto note_partitions = [&] {
@@ -108,7 +132,15 @@ Batch BlockReader::read() {
       continue;
     }
     if (value_size < 0 && (copies_left_ = next_vint(at, end)) < 1) throw_malformed();
-    if (key_size != BlockWriter::kSameKey) record.key = next_bytes(at, end, key_size);
+    if (key_size >= 0) {
+      record.key = next_bytes(at, end, key_size);
+    } else if (key_size != BlockWriter::kSameKey) {
+      if (keys_.size() == 0) keys_.room(records_.size() * kKeySlotBytes + 3 * BlockWriter::kMaxCutKeyBytes);
+      const int64_t rest_size = next_vint(at, end);
+      record.key =
+          restore_key(record.key, BlockWriter::kNewPartition - key_size, next_bytes(at, end, rest_size));
+      if (keys_.spare() < BlockWriter::kMaxCutKeyBytes) limit = out + 1;
+    }
     record.value = next_bytes(at, end, value_size < 0 ? ~value_size : value_size);
     if (value_size < 0) {
       write_copies();

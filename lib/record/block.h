@@ -5,10 +5,12 @@
 //            vint value size, or its complement followed by a vint number of copies of the record
 //            key, value
 //          | vint -2, vint partition of the records after it
+//          | vint -2 - n, then as the first form but for the key: vint size and bytes of what follows its
+//            first n bytes, which are those of the key before. Runs have these, and streams do not.
 //
 // Sorted records repeat their keys, and often their values, so a word count's 134 MB of map output makes
-// 20 MB of blocks. Keys are not cut down to what differs from the one before, so that a decoded record is
-// two views into the block.
+// 20 MB of blocks. A key is cut down to what differs only if that saves much, since a whole one is decoded
+// with no copy.
 #pragma once
 
 #include <optional>
@@ -37,18 +39,23 @@ class BlockWriter : public RecordSink {
   void add(const Record& record, uint32_t copies, bool repeats_key) {
     repeats_key = repeats_key && bytes_.size() > headroom_;
     char* out = bytes_.room(3 * kMaxVintBytes + record.key.size() + record.value.size());
-    const auto value_size = static_cast<int64_t>(record.value.size());
-    out = put_vint(out, repeats_key ? kSameKey : static_cast<int64_t>(record.key.size()));
-    out = copies == 1 ? put_vint(out, value_size) : put_vint(put_vint(out, ~value_size), copies);
-    out = copy_padded(out, {record.key.data(), repeats_key ? 0 : record.key.size()});
-    bytes_.end_at(copy_padded(out, record.value));
-    count_ += copies;
-    if (bytes_.size() >= kBlockBytes) end_block();
+    out = put_value_size(put_vint(out, repeats_key ? kSameKey : std::ssize(record.key)), record, copies);
+    end_entry(copy_padded(out, {record.key.data(), repeats_key ? 0 : record.key.size()}), record, copies);
+  }
+
+  // As add(), for a key of at most kMaxCutKeyBytes that starts with `shared` bytes, not 0, of the last one.
+  void add_cut(const Record& record, uint32_t copies, size_t shared) {
+    if (bytes_.size() == headroom_) return add(record, copies, false);
+    const std::string_view rest = record.key.substr(shared);
+    char* out = bytes_.room(4 * kMaxVintBytes + rest.size() + record.value.size());
+    out = put_value_size(put_vint(out, kNewPartition - static_cast<int64_t>(shared)), record, copies);
+    end_entry(copy_padded(put_vint(out, std::ssize(rest)), rest), record, copies);
   }
 
   uint64_t count() const { return count_; }
 
   static constexpr size_t kBlockBytes = size_t{128} << 10;
+  static constexpr size_t kMaxCutKeyBytes = 2048;
   static constexpr int64_t kSameKey = -1;
   static constexpr int64_t kNewPartition = -2;
 
@@ -62,6 +69,17 @@ class BlockWriter : public RecordSink {
   void end_block();
 
  private:
+  static char* put_value_size(char* out, const Record& record, uint32_t copies) {
+    const int64_t size = std::ssize(record.value);
+    return copies == 1 ? put_vint(out, size) : put_vint(put_vint(out, ~size), copies);
+  }
+
+  void end_entry(char* out, const Record& record, uint32_t copies) {
+    bytes_.end_at(copy_padded(out, record.value));
+    count_ += copies;
+    if (bytes_.size() >= kBlockBytes) end_block();
+  }
+
   void change_partition(uint32_t partition);
 
   const Partitions partitions_;
@@ -84,6 +102,8 @@ class BlockReader {
   Batch read();
 
  private:
+  std::string_view restore_key(std::string_view before, int64_t shared, std::string_view rest);
+
   const size_t batch_records_;
   std::string_view rest_;
   std::optional<uint32_t> partition_;
@@ -91,6 +111,7 @@ class BlockReader {
   int64_t copies_left_ = 0;
   std::vector<Record> records_;
   std::vector<uint32_t> partitions_;
+  Buffer keys_;  // Those of the batch that were cut.
 };
 
 uint64_t checksum(std::string_view bytes, uint64_t seed = 0);

@@ -38,6 +38,14 @@ uint64_t hash_of(std::string_view key) {
              load_word(key.data() + 8) & word_mask(key.size(), 1));
 }
 
+// How many bytes `key` shares with the one before it, or 0 if too few to leave out.
+size_t worth_cutting(std::string_view key, std::string_view before) {
+  constexpr size_t kLeastCutBytes = 24;
+  if (key.size() < kLeastCutBytes || key.size() > BlockWriter::kMaxCutKeyBytes) return 0;
+  const size_t shared = common_prefix(key, before);
+  return shared < kLeastCutBytes ? 0 : shared;
+}
+
 }  // namespace
 
 SortBuffer::SortBuffer(size_t capacity_bytes)
@@ -160,6 +168,7 @@ void SortBuffer::drain_to(BlockWriter& writer) {
   }
 
   constexpr size_t kAhead = 24;
+  std::string_view last_key;
   const size_t last_byte = std::min<size_t>(item_bytes_ / std::max<size_t>(item_count_, 1), 128) - 1;
   for (size_t i = 0; i < entries.size(); ++i) {
     const char* const later = arena_.data() + entries[std::min(i + kAhead, entries.size() - 1)].offset;
@@ -168,7 +177,11 @@ void SortBuffer::drain_to(BlockWriter& writer) {
     __builtin_prefetch(later + last_byte);
     const Item& item = item_at(entries[i].offset);
     writer.set_partition(item.partition);
-    writer.add({item.key(), item.value()}, item.copies, entries[i].repeats_key != 0);
+    const bool repeats_key = entries[i].repeats_key != 0;
+    const size_t shared = repeats_key ? 0 : worth_cutting(item.key(), last_key);
+    shared > 0 ? writer.add_cut({item.key(), item.value()}, item.copies, shared)
+               : writer.add({item.key(), item.value()}, item.copies, repeats_key);
+    last_key = item.key();
   }
   clear();
 }

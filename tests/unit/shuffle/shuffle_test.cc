@@ -90,14 +90,28 @@ TEST_CASE("the shuffle is a stable sort of bytes, for keys of every shape") {
       [&] { return std::to_string(1'000'000 + ++serial / 3); },
       [&] { return std::to_string(9'000'000 - ++serial / 3); },
       [&] { return random() % 3000 == 0 ? std::string(600'000, 'b') : random_text(random, 4, "abc"); },
+      [&] {
+        const size_t shared = random() % 20 == 0 ? BlockWriter::kMaxCutKeyBytes - 2 : 95;
+        return std::string(shared, 'c') + random_text(random, 4, "abcdefgh");
+      },
       [] { return std::string("all the same"); },
       [] { return std::string(); },
   };
-  for (int round = 0; round < 55; ++round) {
+  for (int round = 0; round < 60; ++round) {
     INFO("round ", round);
-    const size_t count = round < 11 ? 25'000 : random() % (size_t{1} << random() % 13);
-    check_shuffle(random, {}, Type::kText, random_pairs(random, count, shapes[round % 11]), std::less<>());
+    const size_t count = round < 12 ? 25'000 : random() % (size_t{1} << random() % 13);
+    check_shuffle(random, {}, Type::kText, random_pairs(random, count, shapes[round % 12]), std::less<>());
   }
+}
+
+TEST_CASE("a run holds a long prefix of its keys about once") {
+  Random random(5);
+  const Folder folder;
+  Shuffle shuffle({}, {}, 1, {uint64_t{64} << 20, 1, false, folder.path()});
+  Pairs pairs;
+  for (int i = 0; i < 10'000; ++i) pairs.emplace_back(std::string(100, 'p') + std::to_string(random()), "");
+  run_maps(random, shuffle, pairs);
+  CHECK(shuffle.bytes_of(0) < 30 * pairs.size());
 }
 
 TEST_CASE("the shuffle is a stable sort under random key-field options") {
