@@ -177,6 +177,9 @@ void OutputFolder::check_replaceable(const std::vector<std::string>& needed) con
 
 void OutputFolder::assemble(const std::vector<std::string>& folders) {
   const std::string whole = staging_ + "/whole";
+  // Taking over a task's folder saves making one and removing another, which a tiny job would feel.
+  if (!folders.empty() && parent_path(folders[0]) == staging_ && is_real_folder(folders[0]))
+    std::ignore = rename(folders[0].c_str(), whole.c_str());
   make_folders(whole);
   for (const std::string& folder : folders) {
     if (is_real_folder(folder))

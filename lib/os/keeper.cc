@@ -219,6 +219,7 @@ void run(int socket) {
   std::set<std::string> scratch;
   while (const std::optional<Note> note = receive(socket)) {
     if (note->kind == Kind::kRemove) scratch.insert(note->words[0]);
+    if (note->kind == Kind::kRemoveNow) remove_tree(note->words[0]);
     if (note->kind == Kind::kKeep) scratch.erase(note->words[0]);
     if (note->kind == Kind::kNewWarden && note->fds.size() == 1 && fork() == 0) {
       close(socket);

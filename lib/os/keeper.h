@@ -14,6 +14,7 @@ enum class Kind : uint32_t {
   kReady,      // From the keeper, once it is out of reach of signals to the tool's group.
   kNewWarden,  // To the keeper, with the warden's socket.
   kRemove,     // To the keeper: a path to remove at the end.
+  kRemoveNow,  // To the keeper: a path to remove at once.
   kKeep,       // To the keeper: a path not to remove after all.
   kStart,      // To a warden, with stdio: folder, path, count of arguments, arguments, environment.
   kKill,       // To a warden. Ignored if the program has ended.

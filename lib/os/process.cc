@@ -96,6 +96,11 @@ void Keeper::discard(const std::string& folder) {
   keeper::send(socket_.get(), Kind::kRemove, {folder});
 }
 
+void Keeper::remove_soon(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  keeper::send(socket_.get(), Kind::kRemoveNow, {path});
+}
+
 Fd Keeper::borrow_warden() {
   const std::lock_guard lock(mutex_);
   if (idle_wardens_.empty()) {

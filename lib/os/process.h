@@ -62,6 +62,9 @@ class Keeper {
   void keep(const std::string& folder);
   void discard(const std::string& folder);  // Undoes keep().
 
+  // Has `path` removed without waiting for that, since removing a folder may wait for the disk.
+  void remove_soon(const std::string& path);
+
  private:
   friend class Process;
 

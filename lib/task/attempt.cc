@@ -34,7 +34,7 @@ Attempt::Attempt(Workplace& its_workplace, AttemptId its_id, Configuration job_c
 }
 
 Attempt::~Attempt() {
-  if (!folder_.empty()) remove_tree(folder_);
+  if (!folder_.empty()) workplace.keeper.remove_soon(folder_);
 }
 
 const std::string& Attempt::folder() {
