@@ -66,7 +66,8 @@ class Inflater final : public Decoder {
     state_.next_out = as_bytes(out.data());
     state_.avail_out = static_cast<uint32_t>(out.size());
     const int result = isal_inflate(&state_);
-    const size_t used = input.view().size() - state_.avail_in;
+    // After an error, ISA-L's count of the bytes left may have wrapped round.
+    const size_t used = input.view().size() - std::min<size_t>(state_.avail_in, input.view().size());
     const bool ended = state_.block_state == ISAL_BLOCK_FINISH;
     held_ = std::min<size_t>(used, ended ? std::max(state_.read_in_length, 0) / 8 : sizeof state_.read_in);
     input.take(used - held_);

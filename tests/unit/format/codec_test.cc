@@ -96,6 +96,11 @@ TEST_CASE("a changed byte never passes a codec that has a checksum") {
   }
 }
 
+TEST_CASE("damage that confuses the inflater's own count gets an offset within the file") {
+  const std::string bytes("\xf8\x1f\x7a\x8b\x95\x1f\x8b\x8b\x0a\0\0\0\0\xf6\x29\x29\0\x8b\x3a", 19);
+  CHECK_FAILS_WITH("byte 2", unpacked(bytes, ".deflate"));
+}
+
 TEST_CASE("a gzip header may have every optional field") {
   const std::string usual = packed("text", codec_of(".gz"));
   const std::string header("\x1f\x8b\x08\x1e\0\0\0\0\0\x03\x02\0xyname\0comment\0\x01\x7f", 29);
