@@ -79,11 +79,22 @@ void JobFolder::discard_results(const AttemptId& attempt) const {
   remove_tree(output_in(folder_for(attempt)));
 }
 
+bool JobFolder::has_finished_tasks() const {
+  return is_folder(path_ + "/done") && !list_folder(path_ + "/done").empty();
+}
+
+void JobFolder::pin_commits() {
+  const std::string done = path_ + "/done";
+  if (mkdir(done.c_str(), 0700) != 0 && errno != EEXIST) throw errno_error("cannot make {}", done);
+  pinned_done_ = Fd(open(done.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!pinned_done_) throw errno_error("cannot open {}", done);
+}
+
 void JobFolder::uncommit_all() const {
   for (const std::string& name : list_folder(path_)) {
     if (name.ends_with(".input") || name == "undone") remove_tree(path_ + "/" + name);
   }
-  if (has_finished_tasks()) rename_path(path_ + "/done", path_ + "/undone");
+  if (path_exists(path_ + "/done")) rename_path(path_ + "/done", path_ + "/undone");
   remove_tree(path_ + "/undone");
 }
 
@@ -97,9 +108,11 @@ bool JobFolder::commit(const AttemptId& attempt, const Counters& counters) const
              0600);
   write_file(make_folder_for(attempt) + "/counters.json", counters.to_json().dump(), 0600);
   const std::string link = done_link(attempt.phase, attempt.task);
-  make_folders(parent_path(link), 0700);
+  if (!pinned_done_) make_folders(parent_path(link), 0700);
   const std::string target = "../attempts/" + attempt.text();
-  if (symlink(target.c_str(), link.c_str()) == 0) return true;
+  const std::string name = pinned_done_ ? base_name(link) : link;
+  if (symlinkat(target.c_str(), pinned_done_ ? pinned_done_.get() : AT_FDCWD, name.c_str()) == 0) return true;
+  if (pinned_done_ && (errno == ENOENT || errno == ESTALE)) throw Stopped();
   if (errno != EEXIST) throw errno_error("cannot make {}", link);
   return std::filesystem::read_symlink(link) == target;  // NFS may repeat a call that had succeeded.
 }

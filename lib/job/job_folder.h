@@ -58,7 +58,12 @@ class JobFolder {
 
   void discard_results(const AttemptId& attempt) const;
 
-  // Records that the task is done, by this attempt. Returns false if another got there first.
+  // Makes every later commit() void, once any process has called uncommit_all(). A process that runs beside
+  // the submitter calls it before it checks that its program is the job's.
+  void pin_commits();
+
+  // Records that the task is done, by this attempt. Returns false if another got there first. May throw
+  // Stopped if the commit is void.
   bool commit(const AttemptId& attempt, const Counters& counters) const;
   std::optional<FinishedAttempt> finished(Phase phase, int task) const;
 
@@ -73,7 +78,7 @@ class JobFolder {
   // The runs of all the other maps, in order. Throws UsageError if one has none.
   std::vector<std::string> runs_of_maps() const;
 
-  bool has_finished_tasks() const { return path_exists(path_ + "/done"); }
+  bool has_finished_tasks() const;
 
   // Forgets, at one instant, that any task was done.
   void uncommit_all() const;
@@ -92,6 +97,7 @@ class JobFolder {
 
   const std::string path_;
   Fd lock_;
+  Fd pinned_done_;
   std::mutex mutex_;
   std::optional<File> events_;
 };

@@ -138,7 +138,7 @@ void SubmittedJob::check_unchanged() {
         join(changed, ", "));
   }
   log(Level::kInfo, fmt::format("The program has changed since the job started: {}", join(changed, ", ")));
-  if (request_.if_changed == IfChanged::kRerun) folder_.uncommit_all();
+  if (request_.if_changed != IfChanged::kKeep) folder_.uncommit_all();
   manifest.fingerprints = now;
   manifest.save(folder_.path());
 }

@@ -181,6 +181,7 @@ void run_commit_stage(Configuration conf, Phase phase, const TaskStageOptions& o
     throw UsageError(
         "--commit takes its tasks, input and output from the job folder, so no option may name others");
   JobFolder folder(options.job_folder);
+  folder.pin_commits();
   CommitStage stage(std::move(conf), phase, folder, options.kept_dumps);
   const Journal journal(folder);
   stage.run(options.share.value_or(Share()));

@@ -46,6 +46,19 @@ def test_a_copy_that_outlives_its_job_does_not_commit_into_the_next(sh, tmp_path
     assert not (tmp_path / "job/done").exists()
 
 
+@pytest.mark.parametrize("uncommit", ["mv job/done job/undone", "rm -r job/done"])
+def test_a_task_that_began_before_a_rerun_does_not_commit_into_it(sh, tmp_path, uncommit):
+    """The task itself does what --if-changed rerun does, at the instant before job.json shows it."""
+    sh(
+        f"""echo old >in; echo 'cat; cd $1; [ ! -e hold ] || {{ {uncommit}; mkdir job/done; }}' >step
+        pipes-submit -files step -input in -output out -mapper "sh step $PWD" -numReduceTasks 0 --job-dir job
+        rm job/done/*; touch hold"""
+    )
+    sh("pipes-child --job job --commit 0/1", status=None)
+    assert list(tmp_path.glob("job/attempts/*_m_000000_1/counters.json"))
+    assert not list(tmp_path.glob("job/done/*"))
+
+
 def test_a_reduce_needs_fewer_descriptors_than_there_are_maps(sh, job):
     sh("pipes-child --job job --commit 0/1 && ulimit -n 30 && pipes-reduce --job job --commit 0/1")
     sh("cmp job/done/reduce-000002/output/part-00002 expected/part-00002")
