@@ -166,7 +166,7 @@ std::optional<FinishedAttempt> JobFolder::finished(Phase phase, int task) const 
 }
 
 void JobFolder::check_outputs() const {
-  if (!has_finished_tasks()) return;
+  if (!is_folder(path_ + "/done")) return;
   for (const std::string& name : list_folder(path_ + "/done")) {
     const std::string link = fmt::format("{}/done/{}", path_, name);
     if (is_regular_file(link)) continue;
