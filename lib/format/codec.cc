@@ -76,22 +76,31 @@ class DecodingSource final : public ByteSource {
   bool in_stream_ = false;
 };
 
+// Hands on pieces of one size: how writes are cut follows a pipe's timing, and would show in a deflater's
+// bytes.
 class EncodingSink final : public ByteSink {
  public:
   EncodingSink(ByteSink& sink, std::unique_ptr<Encoder> encoder)
       : sink_(sink), encoder_(std::move(encoder)) {}
 
   void write(std::string_view bytes) override {
-    constexpr size_t kMaxPieceBytes = size_t{1} << 30;  // The libraries count in 32 bits.
-    for (size_t at = 0; at < bytes.size(); at += kMaxPieceBytes) {
-      encoder_->encode(bytes.substr(at, kMaxPieceBytes), false, sink_);
+    while (piece_.size() + bytes.size() >= kPieceBytes) {
+      const size_t fits = kPieceBytes - piece_.size();
+      piece_.append(bytes.substr(0, fits));
+      bytes.remove_prefix(fits);
+      encoder_->encode(piece_.view(), false, sink_);
+      piece_.clear();
     }
+    piece_.append(bytes);
   }
-  void finish() override { encoder_->encode("", true, sink_); }
+  void finish() override { encoder_->encode(piece_.view(), true, sink_); }
 
  private:
+  static constexpr size_t kPieceBytes = size_t{128} << 10;
+
   ByteSink& sink_;
   const std::unique_ptr<Encoder> encoder_;
+  Buffer piece_;
 };
 
 }  // namespace

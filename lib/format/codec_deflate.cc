@@ -119,14 +119,14 @@ class Deflater final : public Encoder {
   void start() {
     isal_deflate_init(&stream_);
     stream_.gzip_flag = wrapper_;
-    stream_.level = 2;
+    stream_.level = 3;  // Levels 1 and 2 hash the address of `stream_`, so their bytes vary from run to run.
     stream_.level_buf = tables_;
     stream_.level_buf_size = sizeof tables_;
   }
 
   const uint16_t wrapper_;
   isal_zstream stream_;
-  alignas(64) uint8_t tables_[ISAL_DEF_LVL2_DEFAULT];
+  alignas(64) uint8_t tables_[ISAL_DEF_LVL3_DEFAULT];
   char output_[kEncoderOutputBytes];
 };
 

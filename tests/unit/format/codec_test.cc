@@ -1,3 +1,5 @@
+#include <set>
+
 #include "os/file.h"
 #include "reading.h"
 #include "wire/vint.h"
@@ -50,6 +52,43 @@ TEST_CASE("every codec round-trips streams that follow each other, however the b
       CHECK((sipped == plain));
     }
   }
+}
+
+TEST_CASE("compressed bytes do not depend on how the plain ones were cut into writes") {
+  Random random(2);
+  for (const std::string suffix : kSuffixes) {
+    for (const size_t longest : {100, 10'000, 300'000}) {
+      CAPTURE(suffix);
+      CAPTURE(longest);
+      const std::string plain = random_text(random, 600'000, "abc \n\xff");
+      StringSink sink;
+      const std::unique_ptr<ByteSink> writer = compress(sink, codec_of(suffix), Configuration());
+      for (size_t at = 0, size = 0; at < plain.size(); at += size) {
+        size = random() % longest;
+        writer->write(std::string_view(plain).substr(at, size));
+      }
+      writer->finish();
+      CHECK((sink.bytes == packed(plain, codec_of(suffix))));
+    }
+  }
+}
+
+TEST_CASE("deflated bytes do not depend on where the encoder lies in memory") {
+  std::vector<std::unique_ptr<Encoder>> encoders(32);
+  for (auto& encoder : encoders) encoder = codec_of(".gz").make_encoder(Configuration());
+  Random random(3);
+  size_t differing = 0;
+  for (int round = 0; round < 500; ++round) {
+    const std::string half = random_text(random, 250, "abcdefg\n");
+    std::set<std::string> results;
+    for (const auto& encoder : encoders) {
+      StringSink sink;
+      encoder->encode(half + half, true, sink);
+      results.insert(sink.bytes);
+    }
+    differing += results.size() - 1;
+  }
+  CHECK(differing == 0);
 }
 
 TEST_CASE("a file that is cut anywhere but between streams is an error with its offset") {
