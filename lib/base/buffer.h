@@ -21,6 +21,8 @@ inline constexpr size_t kMaxRecordBytes = size_t{512} << 20;
 inline char* copy_padded(char* out, std::string_view bytes) {
   if (bytes.size() <= 32) [[likely]] {
     std::memcpy(out, bytes.data(), 32);
+  } else if (bytes.size() <= 64) {
+    std::memcpy(out, bytes.data(), 64);
   } else if (bytes.size() <= 96) {
     std::memcpy(out, bytes.data(), 96);
   } else {

@@ -97,70 +97,53 @@ void sort_by_cache(Entries entries, SortEntry* scratch) {
   }
 }
 
-// Calls `visit` for each stretch of at least `least` entries with one cache.
-template <typename Visit>
-void for_each_tie(Entries entries, size_t least, Visit visit) {
-  for (size_t start = 0, end = 1; start < entries.size(); start = end++) {
-    while (end < entries.size() && entries[end].cache == entries[start].cache) ++end;
-    if (end - start >= least) visit(entries.subspan(start, end - start));
-  }
-}
-
-class KeySorter {
- public:
-  KeySorter(const char* arena, Entries all, SortEntry* scratch)
-      : arena_(arena), last_(all.data() + all.size() - 1), scratch_(scratch) {}
-
-  // For entries whose caches are loaded from `depth`, and whose keys agree before it.
-  void sort_loaded(Entries entries, size_t depth) const {
-    sort_by_cache(entries, scratch_);
-    for_each_tie(entries, 2, [&](Entries tied) {
-      if ((tied[0].cache & 0xff) > kCacheBytes) return sort_from(tied, depth + kCacheBytes);
-      for (SortEntry& entry : tied.subspan(1)) entry.repeats_key = 1;
-    });
-  }
-
-  void sort_from(Entries entries, size_t depth) const {
-    depth = end_of_shared_prefix(entries, depth);
-    for (SortEntry& entry : entries) entry.cache = cache_of(key_of(entry, depth), depth);
-    sort_loaded(entries, depth);
-  }
-
- private:
-  // Also fetches the key of a later entry, in this stretch or the next.
-  std::string_view key_of(const SortEntry& entry, size_t depth) const {
-    const char* const later = arena_ + (&entry + std::min<ptrdiff_t>(16, last_ - &entry))->offset;
-    __builtin_prefetch(later);
-    __builtin_prefetch(later + sizeof(Item) + depth + 7);
-    return reinterpret_cast<const Item*>(arena_ + entry.offset)->key();
-  }
-
-  // Gives up, and returns `depth`, as soon as the prefix is too short to be worth a pass.
-  size_t end_of_shared_prefix(Entries entries, size_t depth) const {
-    std::string_view shared = key_of(entries.back(), depth);
-    for (const SortEntry& entry : entries.first(entries.size() - 1)) {
-      shared = shared.substr(0, common_prefix(shared, key_of(entry, depth), depth));
-      if (shared.size() < depth + kCacheBytes) return depth;
-    }
-    return shared.size();
-  }
-
-  const char* arena_;
-  const SortEntry* last_;
-  SortEntry* scratch_;
-};
-
 }  // namespace
 
-void radix_sort_by_partition(const char* arena, std::span<SortEntry> entries, SortEntry* scratch) {
-  if (entries.empty()) return;
-  const KeySorter sorter(arena, entries, scratch);
+RadixSort::RadixSort(const char* arena, Entries entries, SortEntry* scratch, size_t depth)
+    : arena_(arena),
+      scratch_(scratch),
+      next_(entries.data()),
+      settled_(next_),
+      stretch_{next_ + entries.size(), depth} {
   sort_by_cache(entries, scratch);
-  for_each_tie(entries, 2, [&](Entries partition) { sorter.sort_from(partition, 0); });
 }
 
-void radix_sort(const char* arena, std::span<SortEntry> entries, SortEntry* scratch, size_t depth) {
-  if (!entries.empty()) KeySorter(arena, entries, scratch).sort_loaded(entries, depth);
+void RadixSort::enter_ties() {
+  SortEntry* end = next_ + 2;
+  while (end < stretch_.end && end->cache == next_->cache) ++end;
+  const Entries tied(next_, end);
+  const bool by_partition = stretch_.depth == kByPartition;
+  if (!by_partition && (next_->cache & 0xff) <= kCacheBytes) {
+    for (SortEntry& entry : tied.subspan(1)) entry.repeats_key = 1;
+    settled_ = end;
+    return;
+  }
+  const size_t depth = end_of_shared_prefix(tied, by_partition ? 0 : stretch_.depth + kCacheBytes);
+  outer_.push_back(std::exchange(stretch_, {end, depth}));
+  for (SortEntry& entry : tied) entry.cache = cache_of(key_of(entry, depth), depth);
+  sort_by_cache(tied, scratch_);
+}
+
+void RadixSort::leave_stretches() {
+  for (; next_ == stretch_.end; outer_.pop_back()) stretch_ = outer_.back();
+}
+
+// Also fetches the key of a later entry.
+inline std::string_view RadixSort::key_of(const SortEntry& entry, size_t depth) const {
+  const char* const later = arena_ + (&entry + std::min<ptrdiff_t>(16, stretch_.end - 1 - &entry))->offset;
+  __builtin_prefetch(later);
+  __builtin_prefetch(later + sizeof(Item) + depth + 7);
+  return reinterpret_cast<const Item*>(arena_ + entry.offset)->key();
+}
+
+// Gives up, and returns `depth`, as soon as the prefix is too short to be worth a pass.
+size_t RadixSort::end_of_shared_prefix(Entries entries, size_t depth) const {
+  std::string_view shared = key_of(entries.back(), depth);
+  for (const SortEntry& entry : entries.first(entries.size() - 1)) {
+    shared = shared.substr(0, common_prefix(shared, key_of(entry, depth), depth));
+    if (shared.size() < depth + kCacheBytes) return depth;
+  }
+  return shared.size();
 }
 
 }  // namespace pipes

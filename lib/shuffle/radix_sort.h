@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "record/compare.h"
 
@@ -34,11 +35,43 @@ inline uint64_t cache_of(std::string_view key, size_t depth) {
   return (leading_bytes(key.data() + depth, left) & ~uint64_t{0xff}) | left;
 }
 
-// Sorts by partition and key, and sets `repeats_key` in each entry whose key is that of the one before.
-// `scratch` is as long as `entries`. On entry `cache` is the partition.
-void radix_sort_by_partition(const char* arena, std::span<SortEntry> entries, SortEntry* scratch);
+// Sorts a stretch of ties only when its turn comes, so that its items are fetched from memory once, both to
+// be sorted and to be used.
+class RadixSort {
+ public:
+  // Stands for `depth` when each `cache` is a partition, to be sorted before the key.
+  static constexpr size_t kByPartition = SIZE_MAX;
 
-// The same, by key alone. All keys agree before `depth`, and on entry `cache` is cache_of(key, depth).
-void radix_sort(const char* arena, std::span<SortEntry> entries, SortEntry* scratch, size_t depth);
+  // All keys agree before `depth`, and each `cache` is cache_of(key, depth). `scratch` is as long as
+  // `entries`.
+  RadixSort(const char* arena, std::span<SortEntry> entries, SortEntry* scratch, size_t depth);
+
+  // The next entry in order, with `repeats_key` set if its key is that of the one before. Call it once for
+  // each.
+  const SortEntry& next() {
+    if (next_ == stretch_.end) leave_stretches();
+    while (next_ >= settled_ && next_ + 1 < stretch_.end && next_[1].cache == next_->cache) enter_ties();
+    return *next_++;
+  }
+
+ private:
+  // Entries that are in the order of their caches, which were loaded from `depth`.
+  struct Stretch {
+    SortEntry* end;
+    size_t depth;
+  };
+
+  void enter_ties();
+  void leave_stretches();
+  std::string_view key_of(const SortEntry& entry, size_t depth) const;
+  size_t end_of_shared_prefix(std::span<SortEntry> entries, size_t depth) const;
+
+  const char* const arena_;
+  SortEntry* const scratch_;
+  SortEntry* next_;
+  SortEntry* settled_;  // Entries before it are in their last places.
+  Stretch stretch_;
+  std::vector<Stretch> outer_;
+};
 
 }  // namespace pipes

@@ -159,25 +159,22 @@ void SortBuffer::drain_to(BlockWriter& writer) {
   SortEntry* const scratch = entries_end() - item_count_;
   const std::span<SortEntry> entries(scratch - item_count_, item_count_);
   std::reverse_copy(scratch, entries_end(), entries.begin());
-  if (has_partitions_) {
-    radix_sort_by_partition(arena_.data(), entries, scratch);
-  } else {
-    for (SortEntry& entry : entries.first(stale_count_))
-      entry.cache = cache_of(item_at(entry.offset).key(), prefix_bytes_);
-    radix_sort(arena_.data(), entries, scratch, prefix_bytes_);
-  }
+  for (SortEntry& entry : entries.first(stale_count_))
+    entry.cache = cache_of(item_at(entry.offset).key(), prefix_bytes_);
+  RadixSort sort(arena_.data(), entries, scratch, has_partitions_ ? RadixSort::kByPartition : prefix_bytes_);
 
-  constexpr size_t kAhead = 24;
+  // A padded copy reads past its item, and waits for those bytes as for any.
+  constexpr size_t kAhead = 48;
+  const size_t last_byte = std::min<size_t>(item_bytes_ / std::max<size_t>(item_count_, 1) + 24, 192) - 1;
   std::string_view last_key;
-  const size_t last_byte = std::min<size_t>(item_bytes_ / std::max<size_t>(item_count_, 1), 128) - 1;
   for (size_t i = 0; i < entries.size(); ++i) {
     const char* const later = arena_.data() + entries[std::min(i + kAhead, entries.size() - 1)].offset;
-    __builtin_prefetch(later);
-    __builtin_prefetch(later + last_byte / 2);
+    for (size_t at = 0; at < last_byte; at += 64) __builtin_prefetch(later + at);
     __builtin_prefetch(later + last_byte);
-    const Item& item = item_at(entries[i].offset);
+    const SortEntry& entry = sort.next();
+    const Item& item = item_at(entry.offset);
     writer.set_partition(item.partition);
-    const bool repeats_key = entries[i].repeats_key != 0;
+    const bool repeats_key = entry.repeats_key != 0;
     const size_t shared = repeats_key ? 0 : worth_cutting(item.key(), last_key);
     shared > 0 ? writer.add_cut({item.key(), item.value()}, item.copies, shared)
                : writer.add({item.key(), item.value()}, item.copies, repeats_key);
