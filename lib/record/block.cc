@@ -123,6 +123,7 @@ Batch BlockReader::read() {
   write_copies();
   while (out < limit && at < end) {
     __builtin_prefetch(at + 1024);
+    __builtin_prefetch(at + 1024 + 64);
     const int64_t key_size = next_vint(at, end);
     const int64_t value_size = next_vint(at, end);
     if (key_size == BlockWriter::kNewPartition) [[unlikely]] {

@@ -96,7 +96,8 @@ std::unique_ptr<RecordSource> Shuffle::merge(RunList runs, uint32_t partition) c
   }
 
   if (groups.size() == 1) {
-    const size_t batch_records = runs.size() <= 4 ? kBatchRecords : runs.size() <= 64 ? 256 : 64;
+    // The batches of all runs together should stay in a core's own cache.
+    const size_t batch_records = runs.size() <= 4 ? kBatchRecords : runs.size() <= 8 ? 256 : 64;
     std::vector<std::unique_ptr<RecordSource>> sources;
     for (const Run* run : runs) sources.push_back(open_run(*run, partition, schema_, batch_records));
     return merge_runs(std::move(sources), schema_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <optional>
 #include <string>
@@ -31,7 +32,8 @@ class Feed final : public RecordSource {
   const bool shows_keys_;
   std::optional<Batch> first_;
   std::atomic<uint64_t> count_ = 0;
-  std::vector<std::pair<std::string, std::string>> last_;
+  std::array<std::pair<std::string, std::string>, 3> last_;  // A ring, so that its strings are reused.
+  size_t kept_ = 0;
 };
 
 }  // namespace pipes
