@@ -56,7 +56,7 @@ def test_bars_show_rate_and_time_left_and_a_summary_follows(terminal, tmp_path):
         f'[ "$mapreduce_task_partition" = 0 ] || until [ -e "{tmp_path}/go" ]; do sleep 0.02; done\n'
     )
     job = "pipes-submit -D mapreduce.local.map.tasks.maximum=1 -files map -input in,b,c -output out -mapper map"
-    sent = terminal("cp in b; cp in c; " + job, cue=b" left")
+    sent = terminal("cp in b; cp in c; " + job, cue=b"  1/3  ")
     assert re.search(r"map    \[#+\.+\] +\d\d%  1/3  \d+ B/s  [\d.]+ s left\n", COLOR.sub("", sent))
     assert COLOR.search(sent)
     *above, map_bar, reduce_bar, summary, counter = screen_of(sent)

@@ -1,6 +1,7 @@
 """The failures that a real HDFS will not give on demand. Everything else is tested on one, in tests/interop."""
 
 import base64
+import itertools
 import json
 import shutil
 import signal
@@ -15,6 +16,7 @@ import pytest
 
 TEXT = b"".join(b"%06d\t\n" % number for number in range(100_000))
 JOB = "pipes-submit -D mapreduce.map.maxattempts=1 -input $WEB/in -output $WEB/out -mapper cat"
+FILE_IDS = itertools.count(1)  # HDFS never gives one twice, as a local disk does its inodes.
 
 
 def remote_exception(name, message):
@@ -55,8 +57,8 @@ class Handler(BaseHTTPRequestHandler):
         return b"".join(chunks)
 
     def status(self, path, name=""):
-        stat = path.stat()
-        fields = {"length": stat.st_size, "modificationTime": 1, "blockSize": 300_000, "fileId": stat.st_ino}
+        fields = {"length": path.stat().st_size, "modificationTime": 1, "blockSize": 300_000}
+        fields["fileId"] = self.server.file_id
         return {"type": "DIRECTORY" if path.is_dir() else "FILE", "pathSuffix": name, **fields}
 
     def range(self):
@@ -96,6 +98,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(sh):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as web:
         web.root, web.faults, web.requests = sh.folder / "root", {}, []
+        web.file_id = next(FILE_IDS)
         (web.root / "in").mkdir(parents=True)
         (web.root / "in/text").write_bytes(TEXT)
         sh.env.update(WEB=f"webhdfs://127.0.0.1:{web.server_port}", no_proxy="127.0.0.1")
@@ -140,10 +143,8 @@ def test_a_failure_that_passes_changes_nothing(sh, server, op, fault):
 
 
 def replace_the_input(web):
-    first = web.range()
-    (web.server.root / "new").write_bytes(TEXT.replace(b"1", b"2"))
-    (web.server.root / "new").rename(web.file)
-    web.answer(first, cut_at=1000)
+    web.server.file_id = next(FILE_IDS)
+    web.answer(web.range(), cut_at=1000)
 
 
 @pytest.mark.parametrize(
