@@ -16,7 +16,7 @@ import pytest
 
 TEXT = b"".join(b"%06d\t\n" % number for number in range(100_000))
 JOB = "pipes-submit -D mapreduce.map.maxattempts=1 -input $WEB/in -output $WEB/out -mapper cat"
-FILE_IDS = itertools.count(1)  # HDFS never gives one twice, as a local disk does its inodes.
+NEW_IDS = itertools.count(1 << 62)  # For a replaced file: HDFS never gives an id twice, but a disk reuses inodes.
 
 
 def remote_exception(name, message):
@@ -57,8 +57,9 @@ class Handler(BaseHTTPRequestHandler):
         return b"".join(chunks)
 
     def status(self, path, name=""):
-        fields = {"length": path.stat().st_size, "modificationTime": 1, "blockSize": 300_000}
-        fields["fileId"] = self.server.file_id
+        stat = path.stat()
+        file_id = self.server.new_ids.get(path, stat.st_ino)
+        fields = {"length": stat.st_size, "modificationTime": 1, "blockSize": 300_000, "fileId": file_id}
         return {"type": "DIRECTORY" if path.is_dir() else "FILE", "pathSuffix": name, **fields}
 
     def range(self):
@@ -98,7 +99,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(sh):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as web:
         web.root, web.faults, web.requests = sh.folder / "root", {}, []
-        web.file_id = next(FILE_IDS)
+        web.new_ids = {}
         (web.root / "in").mkdir(parents=True)
         (web.root / "in/text").write_bytes(TEXT)
         sh.env.update(WEB=f"webhdfs://127.0.0.1:{web.server_port}", no_proxy="127.0.0.1")
@@ -143,7 +144,7 @@ def test_a_failure_that_passes_changes_nothing(sh, server, op, fault):
 
 
 def replace_the_input(web):
-    web.server.file_id = next(FILE_IDS)
+    web.server.new_ids[web.file] = next(NEW_IDS)
     web.answer(web.range(), cut_at=1000)
 
 
