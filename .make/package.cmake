@@ -9,9 +9,8 @@ install(FILES .make/HadoopPipesConfig.cmake ${PROJECT_BINARY_DIR}/HadoopPipesCon
   DESTINATION lib/cmake/HadoopPipes)
 
 # bash and fish look for a file named after the command.
-file(GLOB mains cmd/*.cc)
-foreach(main ${mains})
-  get_filename_component(tool ${main} NAME_WE)
+file(GLOB tools RELATIVE ${PROJECT_SOURCE_DIR}/cmd cmd/pipes-*)
+foreach(tool ${tools})
   install(FILES completions/pipes.bash RENAME ${tool} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
   install(FILES completions/pipes.fish RENAME ${tool}.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 endforeach()

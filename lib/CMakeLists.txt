@@ -1,36 +1,54 @@
-add_subdirectory(client)
-
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
-  expat libcrypto libisal liblz4 libpcre2-8 libxxhash libzstd snappy zlib)
+pkg_check_modules(CORE REQUIRED IMPORTED_TARGET expat libcrypto libxxhash)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libisal liblz4 libpcre2-8 libzstd snappy zlib)
+pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
+pkg_check_modules(PCRE REQUIRED IMPORTED_TARGET libpcre2-8)
 find_library(BZIP2 bz2 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cc)
-list(FILTER sources EXCLUDE REGEX "/(client|hdfs)/[^/]*$")
-add_library(pipes STATIC ${sources})
-target_include_directories(pipes PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_options(pipes PRIVATE ${PIPES_WARNINGS})
-target_compile_definitions(pipes PRIVATE PIPES_VERSION="${PROJECT_VERSION}")
-target_link_libraries(pipes
-  PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE CLI11::CLI11 PkgConfig::LINKED ${BZIP2} ${CMAKE_DL_LIBS})
-target_link_options(pipes INTERFACE -Wl,--as-needed)
+# Builds all that lies under `folder`, but a main.cc, as the archive `name`. A part sees only its own headers and
+# those of the parts that it is linked to, so the compiler keeps them in order.
+function(add_part name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main.cc$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${folder})
+  target_compile_options(${name} PRIVATE ${PIPES_WARNINGS})
 
-# The linter and the sanitizers take a folder at a time (CMAKE_UNITY_BUILD), which spares them most of the headers.
-# So a name that is private to a file must still be the only one of its kind in its folder.
-set_target_properties(pipes PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source ${sources})
-  string(REGEX REPLACE ".*/([^/]*)/[^/]*$" "\\1" folder ${source})
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-endforeach()
+  # The linter and the sanitizers take a folder at a time (CMAKE_UNITY_BUILD), which spares them most of the headers.
+  # So a name that is private to a file must still be the only one of its kind in its folder.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${sources})
+    string(REGEX REPLACE ".*/([^/]*)/[^/]*$" "\\1" group ${source})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
-# libhdfs.so takes these objects from the same archive.
-list(FILTER sources INCLUDE REGEX "/(wire|base|conf|storage)/[^/]*$|/os/(file|shared_library).cc$")
+add_part(core core)
+target_compile_definitions(core PRIVATE PIPES_VERSION="${PROJECT_VERSION}")
+target_link_libraries(core
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads
+  PRIVATE PkgConfig::CORE ${CMAKE_DL_LIBS})
+target_link_options(core INTERFACE -Wl,--as-needed)
+
+add_part(io io)
+target_link_libraries(io PUBLIC core PRIVATE PkgConfig::CODECS ${BZIP2})
+
+add_part(sort sort)
+target_link_libraries(sort PUBLIC core PRIVATE io PkgConfig::LZ4) # TotalOrderPartitioner reads a SequenceFile.
+
+add_part(engine engine)
+target_link_libraries(engine PUBLIC core io sort PRIVATE PkgConfig::PCRE)
+
+# libhdfs.so takes these objects from the same archives.
 if(CMAKE_UNITY_BUILD)
-  set_target_properties(pipes PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(core io PROPERTIES POSITION_INDEPENDENT_CODE ON)
 else()
+  file(GLOB sources core/wire/*.cc core/base/*.cc core/conf/*.cc core/os/file.cc core/os/shared_library.cc
+    io/storage/*.cc)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-fPIC;-fno-semantic-interposition")
 endif()
+
+add_subdirectory(client)
 add_subdirectory(hdfs)

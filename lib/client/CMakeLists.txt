@@ -5,11 +5,11 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 add_library(hadooputils STATIC serial_utils.cc string_utils.cc)
 add_library(hadooppipes STATIC
   combine_buffer.cc links.cc map_task.cc reduce_task.cc reporter.cc run_task.cc task.cc text_transport.cc
-  transport.cc ../wire/base64.cc ../wire/digest.cc ../wire/message.cc)
+  transport.cc ../core/wire/base64.cc ../core/wire/digest.cc ../core/wire/message.cc)
 target_link_libraries(hadooppipes PUBLIC hadooputils OpenSSL::Crypto Threads::Threads)
 
 foreach(library hadooputils hadooppipes)
-  target_include_directories(${library} PUBLIC . PRIVATE ..)
+  target_include_directories(${library} PUBLIC . PRIVATE ../core)
   target_compile_options(${library} PRIVATE ${PIPES_WARNINGS} -fno-semantic-interposition -fno-lto)
   set_target_properties(${library} PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
 endforeach()

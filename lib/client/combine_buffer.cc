@@ -1,4 +1,4 @@
-#include "client/combine_buffer.h"
+#include "combine_buffer.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "client/links.h"
+#include "links.h"
 
 #include <algorithm>
 

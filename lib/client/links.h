@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "client/transport.h"
+#include "transport.h"
 #include "wire/message.h"
 
 namespace pipes::client {

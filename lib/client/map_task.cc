@@ -1,5 +1,5 @@
-#include "client/combine_buffer.h"
-#include "client/task.h"
+#include "combine_buffer.h"
+#include "task.h"
 
 namespace pipes::client {
 namespace {

@@ -1,4 +1,4 @@
-#include "client/reporter.h"
+#include "reporter.h"
 
 #include <csignal>
 

@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "client/links.h"
+#include "links.h"
 
 namespace pipes::client {
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "client/task.h"
+#include "task.h"
 #include "wire/digest.h"
 
 namespace pipes::client {

@@ -1,4 +1,4 @@
-#include "client/task.h"
+#include "task.h"
 
 #include "hadoop/StringUtils.hh"
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <unordered_map>
 
-#include "client/links.h"
-#include "client/reporter.h"
 #include "hadoop/Pipes.hh"
 #include "hadoop/SerialUtils.hh"
+#include "links.h"
+#include "reporter.h"
 
 namespace pipes::client {
 

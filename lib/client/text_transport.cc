@@ -1,9 +1,9 @@
 #include <cstdio>
 #include <vector>
 
-#include "client/transport.h"
 #include "hadoop/SerialUtils.hh"
 #include "hadoop/StringUtils.hh"
+#include "transport.h"
 #include "wire/message.h"
 
 namespace pipes::client {

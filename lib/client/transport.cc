@@ -1,4 +1,4 @@
-#include "client/transport.h"
+#include "transport.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>

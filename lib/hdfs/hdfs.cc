@@ -1,4 +1,4 @@
-#include "hdfs/hdfs.h"
+#include "hdfs.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -10,7 +10,7 @@
 #include <variant>
 
 #include "base/text.h"
-#include "hdfs/open_file.h"
+#include "open_file.h"
 #include "os/file.h"
 #include "storage/uri.h"
 

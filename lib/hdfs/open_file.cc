@@ -1,4 +1,4 @@
-#include "hdfs/open_file.h"
+#include "open_file.h"
 
 #include "base/text.h"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-TOOLS = sorted(main.stem for main in Path(__file__).parents[2].glob("cmd/*.cc"))
+TOOLS = sorted(folder.name for folder in Path(__file__).parents[2].glob("cmd/pipes-*"))
 
 
 @pytest.mark.parametrize("tool", TOOLS)

@@ -2,12 +2,12 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
-#include "inspect/check.h"
-#include "inspect/decode.h"
-#include "inspect/diff.h"
-#include "inspect/redact.h"
-#include "inspect/script.h"
-#include "inspect/stats.h"
+#include "replay/script.h"
+#include "report/check.h"
+#include "report/decode.h"
+#include "report/diff.h"
+#include "report/redact.h"
+#include "report/stats.h"
 
 namespace {
 

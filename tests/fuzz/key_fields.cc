@@ -1,13 +1,13 @@
 // The input is options, a separator and a key, a line each. Options are refused or used, and what lies in a
 // key's padding changes neither its sort key nor its partition.
-#include "shuffle/key_fields.h"
+#include "order/key_fields.h"
 
 #include <cstdlib>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "shuffle/key_field_order.h"
-#include "shuffle/partitioner.h"
+#include "order/key_field_order.h"
+#include "order/partitioner.h"
 
 namespace {
 

@@ -1,0 +1,105 @@
+// A recording cut into what was said: Pipes messages, or the lines or pairs of a Streaming command.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "record/typed_bytes.h"
+#include "recording/recording.h"
+#include "recording/task_facts.h"
+#include "wire/message.h"
+
+namespace pipes {
+
+struct Event {
+  enum Kind {
+    kMessage,
+    kLine,  // Of stderr, or of a Streaming command's stdin or stdout.
+    kPair,  // Of rawbytes or typedbytes. Its key and value are in message.bytes.
+    kData,  // What is none of those, as when it was left unfinished.
+    kEnd,   // How the program ended, which is in Recording::end. It has no channel, offset or bytes.
+  };
+
+  bool is(Code code) const { return kind == kMessage && message.code == code; }
+  std::string_view text() const { return bytes.substr(0, bytes.size() - (kind == kLine ? 1 : 0)); }
+
+  // "down", "up", "stderr" or "end".
+  std::string_view direction_name() const;
+  // The message's name, or "LINE", "PAIR", "DATA" or "END".
+  std::string_view type_name() const;
+
+  Kind kind = kData;
+  Channel channel = Channel::kDown;
+  int64_t time_us = 0;  // When its last byte was recorded.
+  uint64_t offset = 0;  // Within its channel.
+  std::string_view bytes;
+  Message message;
+  Type pair_type = Type::kBytes;  // kTypedBytes for typedbytes.
+};
+
+// "byte 70 of the downlink".
+std::string describe_place(Channel channel, uint64_t offset);
+
+// "exited with code 3", "was killed by SIGSEGV", or "ended" if the dump does not say.
+std::string describe_end(const DumpEnd& end);
+
+// It holds no more than the longest message or line.
+class Conversation {
+ public:
+  explicit Conversation(std::unique_ptr<Recording> recording);
+
+  // Null at the end. The event is valid until the next call. Damage is no exception here: see fault().
+  const Event* next();
+
+  // The first reason that something could not be read, set as soon as it is met. What else can be read still
+  // follows. It names the recording.
+  const std::optional<std::string>& fault() const { return fault_; }
+  void throw_any_fault() const;
+
+  // For Streaming, once next() has given null.
+  bool has_command_succeeded() const;
+
+  const Recording& recording() const { return *recording_; }
+
+  // What the messages so far have told.
+  const TaskFacts& facts() const { return facts_; }
+
+ private:
+  struct Stream {
+    std::string_view rest() const { return std::string_view(bytes).substr(taken); }
+
+    Event::Kind unit = Event::kLine;
+    std::string bytes;
+    size_t taken = 0;
+    size_t needed = 1;  // rest() holds no whole unit while it is shorter.
+    uint64_t offset = 0;
+    bool is_lost = false;
+
+    // For pairs.
+    Type type = Type::kBytes;
+    TypedBytesMeter meter{};
+    size_t key_size = 0;  // 0 until it is known.
+  };
+
+  void set_framing(Stream& of, std::string_view pipe) const;
+  Stream& stream() { return streams_[static_cast<int>(event_.channel)]; }
+  std::optional<DumpChunk> read_or_note_fault();
+  bool read_chunk();
+  bool cut_unit();
+  bool cut_message();
+  bool cut_pair();
+  size_t measure(std::string_view bytes);
+  bool cut_leftover();
+  bool take(Event::Kind kind, size_t size);
+  void note_fault(std::string_view what);
+
+  std::unique_ptr<Recording> recording_;
+  Stream streams_[3];
+  Event event_;
+  TaskFacts facts_;
+  bool is_read_ = false;
+  std::optional<std::string> fault_;
+};
+
+}  // namespace pipes

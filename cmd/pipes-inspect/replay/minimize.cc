@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <csignal>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "recording/counter_totals.h"
+#include "recording/event_text.h"
+#include "replay/pattern.h"
+#include "replay/player.h"
+#include "replay/replay.h"
+#include "replay/shrink.h"
+#include "report/check.h"
+#include "task/task_log.h"
+
+namespace pipes {
+namespace {
+
+// How one run went.
+struct Outcome {
+  std::string fault;  // Its kind. Empty if the task finished.
+  std::optional<DumpEnd> end;
+  std::string stderr_text;
+  std::string last_words;
+
+  bool has_hung() const { return end && !end->failure.empty(); }
+
+  // A program that reports its own failure says why last. One that is killed was saying something else.
+  bool has_parting_words() const {
+    return !last_words.empty() && end && end->signal.value_or(SIGABRT) == SIGABRT;
+  }
+
+  std::string ending() const { return !end ? fault : has_hung() ? end->failure : "it " + describe_end(*end); }
+};
+
+class Minimizer {
+ public:
+  Minimizer(const ReplayOptions& options, const MinimizeOptions& search)
+      : options_(options),
+        search_(search),
+        pattern_(search.pattern.empty() ? nullptr : std::make_unique<Pattern>(search.pattern)),
+        stage_(options.command),
+        script_(open_recording(options.paths, {.port = options.port}),
+                {.settings = stage_.settings_for_task(options.settings), .is_indexed = true}) {
+    stage_.timeout = options.timeout;
+    stage_.on_stderr = [this](std::string_view bytes) { stderr_.append(bytes); };
+  }
+
+  void run(ByteSink& sink) {
+    if (script_.reads_own_input)
+      throw PermanentError("the program read its input itself, so the recording has no records to take out");
+    const uint64_t count = script_.record_count;
+    learn_the_failure();
+    const auto [kept, is_minimal] = shrink(
+        count, [&](const Selection& selection) { return is_same(play(selection)); }, search_.max_runs);
+
+    const bool has_failed_again = is_same(play(kept, options_.dump_path));
+    write_records(kept, sink);
+    if (!is_minimal) warn("runs", "stopped at the limit of --max-runs, so fewer records may fail too");
+    log(Level::kInfo, fmt::format("kept {} of {} after {}, in {}", size_of(kept), count_of(count, "record"),
+                                  count_of(runs_, "run"), shell_quote(options_.dump_path)));
+    if (!has_failed_again)
+      throw Error("those records failed once and not when they were saved, so the failure comes and goes");
+  }
+
+ private:
+  // The run is recorded if there is a `dump_path`.
+  Outcome play(const Selection& selection, const std::string& dump_path = "") {
+    ++runs_;
+    stderr_ = {};
+    auto player = std::make_unique<Player>(stage_, script_.header, [&] { return script_.open(selection); });
+    if (!dump_path.empty()) player->record_to(dump_path);
+    Conversation conversation(dump_path.empty() ? std::move(player) : open_recording({dump_path}));
+
+    Outcome outcome{find_fault(conversation, {}).value_or(Fault()).kind, conversation.recording().end};
+    outcome.stderr_text = stderr_.text();
+    const std::string prefix = reporter_prefix(script_.header);
+    for (const std::string_view line : last_lines(outcome.stderr_text, 100)) {
+      if (prefix.empty() || !line.starts_with(prefix)) outcome.last_words = line;
+    }
+    return outcome;
+  }
+
+  bool is_same(const Outcome& outcome) {
+    if (pattern_) return pattern_->is_in(outcome.stderr_text);
+    if (outcome.fault != wanted_.fault || outcome.ending() != wanted_.ending()) return false;
+    return !wanted_.has_parting_words() || has_same_words(outcome) || !are_words_steady();
+  }
+
+  bool has_same_words(const Outcome& outcome) const {
+    return without_numbers(outcome.last_words) == without_numbers(wanted_.last_words);
+  }
+
+  // It costs a whole run, so it is learnt only when it matters.
+  bool are_words_steady() {
+    if (!are_words_steady_) are_words_steady_ = has_same_words(play(all()));
+    if (*are_words_steady_) return true;
+    warn("words", "its last words change from run to run, so they are not compared; --match can name a part");
+    return false;
+  }
+
+  Selection all() const {
+    return script_.record_count > 0 ? Selection{{0, script_.record_count}} : Selection();
+  }
+
+  void learn_the_failure() {
+    wanted_ = play(all());
+    const std::string records = count_of(script_.record_count, "record");
+    if (pattern_) {
+      if (is_same(wanted_)) return;
+      throw Error("nothing on the program's stderr matches {}, given all {}", shell_quote(search_.pattern),
+                  records);
+    }
+    if (wanted_.fault.empty()) throw Error("the program does not fail here, given all {}", records);
+
+    log(Level::kInfo, fmt::format("given all {}, {}{}", records, wanted_.ending(),
+                                  wanted_.has_parting_words() ? ": " + excerpt(wanted_.last_words) : ""));
+    if (script_.ending && wanted_.end && !script_.has_finished && script_.ending->signal != SIGKILL &&
+        describe_end(*script_.ending) != describe_end(*wanted_.end)) {
+      warn("end", fmt::format("the recorded program {}, so this may be another failure{}",
+                              describe_end(*script_.ending),
+                              wanted_.has_hung() ? "; a slow one needs a longer --timeout" : ""));
+    }
+  }
+
+  // From the saved dump, whose messages tell the types.
+  void write_records(const Selection& selection, ByteSink& sink) const {
+    OutputBuffer output(sink);
+    Conversation conversation(open_recording({options_.dump_path}));
+    std::string key;
+    auto range = selection.begin();
+    uint64_t index = 0;  // Within the range.
+    for (const Event* event; range != selection.end() && (event = conversation.next()) != nullptr;) {
+      if (event->is(Code::kReduceKey)) key = describe_fields(*event, conversation) + ' ';
+      if (!is_input_record(*event)) continue;
+      output.write(fmt::format("record {}: {}{}\n", range->first + ++index, key,
+                               describe_fields(*event, conversation)));
+      if (range->first + index < range->end) continue;
+      ++range;
+      index = 0;
+    }
+    output.flush();
+  }
+
+  const ReplayOptions& options_;
+  const MinimizeOptions& search_;
+  const std::unique_ptr<Pattern> pattern_;
+  Stage stage_;
+  const Script script_;
+  TaskLog stderr_;
+  Outcome wanted_;
+  std::optional<bool> are_words_steady_;
+  uint64_t runs_ = 0;
+};
+
+}  // namespace
+
+void minimize(const ReplayOptions& options, const MinimizeOptions& search, ByteSink& sink) {
+  Minimizer(options, search).run(sink);
+}
+
+}  // namespace pipes

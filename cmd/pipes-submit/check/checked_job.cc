@@ -1,0 +1,153 @@
+#include "check/checked_job.h"
+
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "check/deadline.h"
+#include "job/job_folder.h"
+#include "job/tasks.h"
+#include "os/signals.h"
+#include "run/local_runner.h"
+
+namespace pipes {
+namespace {
+
+constexpr size_t kRetryLines = 6;
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+std::optional<std::string> strict_objection(const JobResult& result) {
+  if (!result.succeeded) return std::nullopt;
+  std::vector<std::string> reasons = hazards();
+  if (!result.failures.empty()) {
+    const FailedAttempt& first = result.failures.front();
+    reasons.push_back(fmt::format("{} failed, and a task may not need a retry. First, {}",
+                                  count_of(result.failures.size(), "attempt"),
+                                  describe_failure(first.id, first.input, first.failure, kRetryLines)));
+  }
+  if (reasons.empty()) return std::nullopt;
+  return "--strict fails the job: " + join(reasons, "\n  and: ");
+}
+
+void write_report(const std::string& path, const std::string& text) {
+  if (path != "-") make_folders(parent_path(absolute_path(path)));
+  write_file(path, text);
+}
+
+}  // namespace
+
+const JobResult& CheckedJob::run(JobRequest request, const Runner& runner) {
+  const Clock::time_point start = Clock::now();
+  report_.started_ms = now_ms();
+  report_.name = request.settings.has("mapreduce.job.name") ? request.settings.get_raw("mapreduce.job.name")
+                                                            : "pipes-submit";
+  request.progress.show = [this, start, show = request.progress.show,
+                           is_mapping = true](const JobProgress& progress) mutable {
+    if (is_mapping) report_.map_seconds = seconds_since(start);
+    is_mapping = progress.map.ended_tasks < progress.map.tasks;
+    show(progress);
+  };
+  if (options_.is_strict) request.objection = strict_objection;
+  const auto end = [&] {
+    report_.job_seconds = seconds_since(start);
+    report_.hazards = hazards();
+  };
+  try {
+    if (!options_.output.folder.empty()) options_.output.check_usable(request);
+    report_.job = run_in_time(std::move(request), runner);
+  } catch (const OutputClosed&) {
+    throw;
+  } catch (const std::exception& error) {
+    report_.job.cause = error.what();
+    end();
+    judge();
+    throw;
+  }
+  end();
+  return report_.job;
+}
+
+JobResult CheckedJob::run_in_time(JobRequest request, const Runner& runner) {
+  if (options_.timeout_seconds == 0) return runner(request, keeper_);
+  const std::string cause = fmt::format(
+      "the job timed out: it took more than the {} seconds that --timeout allows", options_.timeout_seconds);
+  std::atomic<bool> is_ending = false;
+  const Deadline deadline(options_.timeout_seconds, [&] {
+    if (is_ending) return;
+    report_.job.succeeded = false;
+    report_.job.cause = cause + ", and none of its tasks had started";
+    report_.job_seconds = options_.timeout_seconds;
+    log(Level::kError, report_.job.cause);
+    try {
+      write_reports();
+    } catch (const Error& error) {
+      log(Level::kError, error.what());
+    }
+    _exit(1);  // The keeper clears up.
+  });
+  request.objection = [&, other = request.objection](const JobResult& result) -> std::optional<std::string> {
+    is_ending = true;
+    if (deadline.has_passed()) return cause;
+    return other ? other(result) : std::nullopt;
+  };
+  return runner(request, keeper_);
+}
+
+const CheckReport& CheckedJob::judge() {
+  const JobResult& job = report_.job;
+  for (const ExpectedCounter& counter : options_.counters)
+    check(counter.name(), [&] { return counter.compare(job.counters); });
+  if (options_.shakes) check("shake", [&] { return shake_job(); });
+  if (!options_.output.folder.empty()) {
+    ExpectedOutput output = options_.output;
+    output.updates = output.updates && report_.passed();  // An output in doubt is no standard.
+    check("expect", [&] { return output.compare(job); });
+  }
+  write_reports();
+  return report_;
+}
+
+void CheckedJob::check(const std::string& name, const std::function<Verdict()>& make_verdict) {
+  if (!report_.job.succeeded) return report_.unrun_checks.push_back(name);
+  const Clock::time_point start = Clock::now();
+  Verdict verdict;
+  try {
+    verdict = make_verdict();
+  } catch (const std::exception& error) {
+    verdict = {.passed = false,
+               .message = caught_signal() != 0 ? "stopped by a signal" : printable(error.what())};
+  }
+  verdict.name = name;
+  verdict.seconds = seconds_since(start);
+  report_.verdicts.push_back(std::move(verdict));
+}
+
+Verdict CheckedJob::shake_job() {
+  const ShakeResult result = shake(report_.job, options_.shake, keeper_, [&](JobRequest request) {
+    return run_in_time(std::move(request), run_locally);
+  });
+  const uint64_t seed = options_.shake.seed;
+  report_.shake_seed = seed;
+  if (result.dependences.empty())
+    return {.message =
+                fmt::format("no dependence found in {} (seed {})", count_of(result.runs, "run"), seed)};
+  std::string message = "the result can change on a cluster";
+  for (const auto& [freedom, evidence] : result.dependences) {
+    report_.depends_on.emplace_back(freedom);
+    message += fmt::format("\ndepends on: {}\n{}", freedom, evidence);
+  }
+  return {.passed = false,
+          .message = fmt::format(
+              "{}\nseed: {} (--shake-seed). If the job gives a freedom up, name it in --shake-skip", message,
+              seed)};
+}
+
+void CheckedJob::write_reports() const {
+  if (!options_.junit_path.empty()) write_report(options_.junit_path, junit_xml(report_));
+  if (!options_.summary_path.empty()) write_report(options_.summary_path, summary_json(report_));
+}
+
+}  // namespace pipes

@@ -1,0 +1,167 @@
+#include "check/varied_steps.h"
+
+#include <algorithm>
+#include <random>
+
+#include "check/sorted_records.h"
+#include "host/feed.h"
+#include "record/batch_builder.h"
+
+namespace pipes {
+namespace {
+
+using Combining = Variation::Combining;
+using Order = Variation::Order;
+
+// A key with more values than this is reordered a stretch at a time.
+constexpr size_t kMaxStretchBytes = 16 << 20;
+
+class Wrapper final : public Step {
+ public:
+  using Run = std::function<void(const Step&, Attempt&, RecordSource&, RecordSink&)>;
+
+  Wrapper(SharedStep step, Run run) : step_(std::move(step)), run_(std::move(run)) {}
+
+  Schema output_schema(Schema input) const override { return step_->output_schema(input); }
+  void run(Attempt& attempt, RecordSource& input, RecordSink& output) const override {
+    run_(*step_, attempt, input, output);
+  }
+
+ private:
+  const SharedStep step_;
+  const Run run_;
+};
+
+std::unique_ptr<Step> wrap(SharedStep step, Wrapper::Run run) {
+  return std::make_unique<Wrapper>(std::move(step), std::move(run));
+}
+
+// Gives sorted records a tie at a time: those whose keys the comparator holds equal.
+class Ties {
+ public:
+  Ties(RecordSource& source, const Configuration& conf)
+      : source_(source), order_(make_key_order(conf, source.schema().key)) {}
+
+  // Valid until the next call. Empty at the end.
+  std::vector<Record> next() {
+    std::string tied_key;
+    size_t bytes = 0;
+    for (; bytes < kMaxStretchBytes && (!rest_.empty() || !(rest_ = source_.read()).empty());
+         rest_ = rest_.after(1)) {
+      const Record& record = rest_.records[0];
+      sort_key_.clear();
+      order_->append_sort_key(record.key, sort_key_);
+      if (bytes == 0) tied_key = sort_key_.view();
+      if (sort_key_.view() != tied_key) break;
+      copies_.add(record.key, record.value);
+      bytes += record.key.size() + record.value.size() + sizeof record;
+    }
+    const Batch tie = copies_.take();
+    return {tie.records.begin(), tie.records.end()};
+  }
+
+ private:
+  RecordSource& source_;
+  const std::unique_ptr<KeyOrder> order_;
+  Batch rest_;
+  Buffer sort_key_;
+  BatchBuilder copies_;
+};
+
+class Reordered final : public RecordSource {
+ public:
+  Reordered(RecordSource& source, const Configuration& conf, Order order, uint64_t seed)
+      : schema_(source.schema()), ties_(source, conf), order_(order), random_(seed) {}
+
+  Schema schema() const override { return schema_; }
+
+  Batch read() override {
+    for (std::vector<Record> tie; !batch_.full() && !(tie = ties_.next()).empty();) {
+      if (order_ == Order::kReversed) std::ranges::reverse(tie);
+      if (order_ == Order::kRotated) std::rotate(tie.begin(), tie.begin() + 1, tie.end());
+      if (order_ == Order::kShuffled) std::ranges::shuffle(tie, random_);
+      for (const Record& record : tie) batch_.add(record.key, record.value);
+    }
+    return batch_.take();
+  }
+
+ private:
+  const Schema schema_;
+  Ties ties_;
+  const Order order_;
+  std::mt19937_64 random_;
+  BatchBuilder batch_;
+};
+
+// Hadoop starts no combiner without a record.
+void run_unless_empty(const Step& step, Attempt& attempt, RecordSource& input, RecordSink& output) {
+  Feed feed(input);
+  if (!feed.is_empty()) step.run(attempt, feed, output);
+}
+
+// Adds `input` to `combined`, with the first values of each key combined apart from the rest.
+void combine_parts(const Step& combiner, Attempt& attempt, RecordSource& input, Combining combining,
+                   uint64_t seed, SortedRecords& combined) {
+  SortedRecords first(attempt.conf, input.schema());
+  SortedRecords rest(attempt.conf, input.schema());
+  std::mt19937_64 random(seed);
+  Ties ties(input, attempt.conf);
+  for (std::vector<Record> tie; !(tie = ties.next()).empty();) {
+    const size_t most = std::max<size_t>(tie.size() - 1, 1);
+    const size_t count = combining == Combining::kInParts  ? 1
+                         : combining == Combining::kPartly ? most
+                                                           : 1 + random() % most;
+    first.write(Batch{tie}.first(count));
+    rest.write(Batch{tie}.after(count));
+  }
+  first.finish();
+  rest.finish();
+  run_unless_empty(combiner, attempt, *first.open(), combined);
+  if (combining == Combining::kPartly) {
+    copy_records(*rest.open(), combined);
+  } else {
+    run_unless_empty(combiner, attempt, *rest.open(), combined);
+  }
+  combined.finish();
+}
+
+}  // namespace
+
+std::unique_ptr<Step> borrowing(SharedStep step) { return wrap(std::move(step), &Step::run); }
+
+std::unique_ptr<Step> reordering(SharedStep step, Order order, uint64_t seed) {
+  return wrap(std::move(step),
+              [=](const Step& inner, Attempt& attempt, RecordSource& input, RecordSink& output) {
+                Reordered reordered(input, attempt.conf, order, seed + attempt.id.task);
+                inner.run(attempt, reordered, output);
+              });
+}
+
+std::unique_ptr<Step> combining_first(SharedStep reducer, SharedStep combiner, Combining combining,
+                                      uint64_t seed) {
+  return wrap(std::move(reducer),
+              [combiner = std::move(combiner), combining, seed](const Step& inner, Attempt& attempt,
+                                                                RecordSource& input, RecordSink& output) {
+                SortedRecords combined(attempt.conf, input.schema());
+                combine_parts(*combiner, attempt, input, combining, seed + attempt.id.task, combined);
+                if (combining != Combining::kRepeatedly) return inner.run(attempt, *combined.open(), output);
+                SortedRecords again(attempt.conf, input.schema());
+                run_unless_empty(*combiner, attempt, *combined.open(), again);
+                again.finish();
+                inner.run(attempt, *again.open(), output);
+              });
+}
+
+std::unique_ptr<Step> sparing_empty_input(SharedStep reducer) {
+  return wrap(std::move(reducer), run_unless_empty);
+}
+
+std::unique_ptr<Step> losing_first_attempt(SharedStep step) {
+  return wrap(std::move(step),
+              [](const Step& inner, Attempt& attempt, RecordSource& input, RecordSink& output) {
+                inner.run(attempt, input, output);
+                if (attempt.id.number == 0) throw Error("its machine was lost");
+              });
+}
+
+}  // namespace pipes

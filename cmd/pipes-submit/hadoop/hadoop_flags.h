@@ -1,0 +1,45 @@
+// The words of `pipes-submit [pipes|streaming] ARGS`, sorted into Hadoop's flags and our own options.
+// The rules are those of Hadoop's GenericOptionsParser, StreamJob and pipes.Submitter.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tool/command.h"
+
+namespace pipes {
+
+enum class Verb { kRunJob, kDumpTypedBytes, kLoadTypedBytes };
+
+struct HadoopLine {
+  struct Use {
+    std::string_view flag;  // Without dashes.
+    std::string value;
+    bool has_value = true;
+  };
+
+  bool is_pipes = false;
+  bool kind_was_named = false;
+  Verb verb = Verb::kRunJob;
+  Words verb_paths;
+  std::vector<Use> uses;  // In order; a flag that took several words has a use for each.
+  Words ours;             // With -D, -conf, -fs and -help too, as the common options that they mean.
+
+  // Of a repeated single-valued flag, Hadoop takes the first.
+  std::optional<std::string> first(std::string_view flag) const;
+  Words all(std::string_view flag) const;
+};
+
+// Reads the leading words that say what to do, and removes them. It never throws, so that a later mistake can
+// be reported as that kind of command does.
+HadoopLine take_hadoop_verb(Words& words, const Command& ours);
+
+// Reads the rest. Options of `ours` may stand anywhere. Throws UsageError.
+void take_hadoop_flags(const Words& words, const Command& ours, HadoopLine& line);
+
+// Lists the flags in the --help and the completions of `command`.
+void show_hadoop_flags(Command& command);
+
+}  // namespace pipes

@@ -1,0 +1,288 @@
+#include "hadoop/hadoop_settings.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "conf/cache_entries.h"
+#include "format/input_format.h"
+#include "os/file.h"
+#include "stock/stock.h"
+#include "storage/storage.h"
+#include "storage/uri.h"
+
+namespace pipes {
+namespace {
+
+constexpr std::string_view kInputFormat = "mapred.input.format.class";
+constexpr std::string_view kOutputFormat = "mapred.output.format.class";
+constexpr std::string_view kReduces = "mapreduce.job.reduces";
+
+// The two sides of the first `mark`. The second is absent if there is no mark.
+std::pair<std::string, std::optional<std::string>> cut(std::string_view text, char mark) {
+  const size_t at = text.find(mark);
+  if (at == std::string_view::npos) return {std::string(text), std::nullopt};
+  return {std::string(text.substr(0, at)), std::string(text.substr(at + 1))};
+}
+
+// Empty if there is no such file.
+std::string canonical_path(const std::string& path) {
+  const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr), std::free);
+  return resolved ? resolved.get() : "";
+}
+
+// Dotted words of which the last is capitalised, as "com.example.Mapper" but not "mapper.R".
+bool looks_like_class(std::string_view word) {
+  const auto parts = split(word, ".");
+  const auto is_identifier = [](std::string_view part) {
+    return !part.empty() && std::all_of(part.begin(), part.end(), [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '_' || c == '$';
+    });
+  };
+  return parts.size() > 1 && std::all_of(parts.begin(), parts.end(), is_identifier) &&
+         parts.back().size() > 1 && std::isupper(static_cast<unsigned char>(parts.back().front())) != 0;
+}
+
+bool is_on_path(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  const auto folders = split(path ? path : "", ":");
+  return std::any_of(folders.begin(), folders.end(), [&](std::string_view folder) {
+    return is_regular_file(fmt::format("{}/{}", folder, name));
+  });
+}
+
+class FlagWriter {
+ public:
+  FlagWriter(const HadoopLine& line, Configuration& settings) : line_(line), settings_(settings) {}
+
+  void write_generic() {
+    for (const auto& [flag, key] : {std::pair{"files", kCacheFiles}, {"archives", kCacheArchives}}) {
+      for (const std::string& entry : comma_list(flag)) {
+        const auto [path, name] = cut(entry, '#');
+        ship(key, flag, path, name.value_or(""));
+      }
+    }
+    for (const std::string& jar : comma_list("libjars")) {
+      existing_uri("libjars", jar.ends_with('*') ? parent_path(absolute_path(jar)) : cut(jar, '#').first);
+    }
+    if (const auto path = line_.first("tokenCacheFile"))
+      settings_.set("mapreduce.job.credentials.binary", existing_uri("tokenCacheFile", *path));
+  }
+
+  void write_pipes() {
+    copy("program", "mapreduce.pipes.executable");
+    copy("jar", "mapreduce.job.jar");
+    copy("partitioner", "mapred.partitioner.class");
+    if (copy("inputformat", kInputFormat)) settings_.set("mapreduce.pipes.isjavarecordreader", "true");
+    if (copy("writer", kOutputFormat)) settings_.set("mapreduce.pipes.isjavarecordwriter", "true");
+    if (copy("map", "mapred.mapper.class")) settings_.set("mapreduce.pipes.isjavamapper", "true");
+    if (copy("reduce", "mapred.reducer.class")) settings_.set("mapreduce.pipes.isjavareducer", "true");
+    if (to_lower(line_.first("lazyOutput").value_or("")) == "true")
+      settings_.set("pipes.output.lazy", "true");
+    write_reduces("reduces");
+    for (const std::string& definition : comma_list("jobconf")) {
+      const std::string kept = definition.substr(0, definition.find('=', definition.find('=') + 1));
+      if (kept != definition) {
+        warn(definition, fmt::format("-jobconf {} is cut at its second =, as on Hadoop; use -D", definition));
+      }
+      write_jobconf(kept);
+    }
+  }
+
+  void write_streaming() {
+    for (const std::string& definition : line_.all("jobconf")) write_jobconf(definition);
+    for (const std::string& path : line_.all("file")) ship(kCacheFiles, "file", path, "");
+    write_cache_flags();
+    for (const std::string& variable : line_.all("cmdenv")) {
+      const auto [name, value] = cut(variable, '=');
+      if (value && !name.empty()) {
+        settings_.set("pipes.env." + name, *value);
+      } else {
+        warn(variable,
+             fmt::format("-cmdenv {} is ignored, as on Hadoop: expected NAME=VALUE", shell_quote(variable)));
+      }
+    }
+    write_reduces("numReduceTasks");
+    write_steps();
+    write_formats();
+    copy("partitioner", "mapred.partitioner.class");
+    for (const char* key :
+         {"stream.map.input", "stream.map.output", "stream.reduce.input", "stream.reduce.output"}) {
+      copy("io", key);
+    }
+    copy("mapdebug", "mapreduce.map.debug.script");
+    copy("reducedebug", "mapreduce.reduce.debug.script");
+    if (line_.first("lazyOutput")) settings_.set("pipes.output.lazy", "true");
+  }
+
+ private:
+  bool copy(std::string_view flag, std::string_view key) {
+    const auto value = line_.first(flag);
+    if (value) settings_.set(key, *value);
+    return value.has_value();
+  }
+
+  Words comma_list(std::string_view flag) const {
+    Words items;
+    const std::string list = line_.first(flag).value_or("");
+    for (const std::string_view item : split(list, ",")) {
+      if (!item.empty()) items.emplace_back(item);
+    }
+    return items;
+  }
+
+  void write_jobconf(std::string_view definition) {
+    const auto [key, value] = cut(definition, '=');
+    if (!value || key.empty()) throw UsageError("-jobconf takes KEY=VALUE, not {}", shell_quote(definition));
+    settings_.set(key, *value);
+  }
+
+  void write_reduces(std::string_view flag) {
+    const auto text = line_.first(flag);
+    if (!text) return;
+    const auto count = parse_integer(*text);
+    if (!count || *count < 0)
+      throw UsageError("-{} takes a whole number, 0 or more, not \"{}\"", flag, *text);
+    settings_.set(kReduces, std::to_string(*count));
+  }
+
+  // A path with no scheme is on the local disk, whatever the default file system.
+  std::string existing_uri(std::string_view flag, const std::string& path) const {
+    const bool is_uri = !Uri::parse(path).scheme.empty();
+    std::string uri = is_uri ? qualify(path, settings_) : "file:" + absolute_path(path);
+    if (!path.empty() && storage_for(uri, settings_)->status(uri)) return uri;
+    std::string advice;
+    if (path != trim(path)) {
+      advice = "; the list takes commas and no spaces";
+    } else if (!is_uri && !path.starts_with('/')) {
+      advice = " in " + absolute_path(".");
+    }
+    throw UsageError("-{}: File {} does not exist{}", flag, shell_quote(path), advice);
+  }
+
+  void ship(std::string_view key, std::string_view flag, const std::string& path, const std::string& name) {
+    const std::string uri = existing_uri(flag, path);
+    // The list cannot hold a comma, so in a folder whose name has one the path stays relative.
+    std::string entry = uri.find(',') != std::string::npos && qualify(path, settings_) == uri ? path : uri;
+    if (entry.find(',') != std::string::npos)
+      throw UsageError("-{}: cannot ship {}: its path has a comma", flag, uri);
+    if (!name.empty() || entry.find('#') != std::string::npos) entry += "#" + name;
+    const std::string earlier = settings_.get_raw(key);
+    settings_.set(key, earlier.empty() ? entry : earlier + "," + entry);
+    shipped_names_.push_back(name.empty() ? base_name(uri) : name);
+  }
+
+  void write_cache_flags() {
+    Words names;
+    for (const auto& [flag, key] : {std::pair{"cacheFile", kCacheFiles}, {"cacheArchive", kCacheArchives}}) {
+      for (const std::string& list : line_.all(flag)) {
+        for (const std::string_view entry : split(list, ",")) {
+          const auto [path, name] = cut(entry, '#');
+          if (!name || name->empty()) {
+            throw UsageError("-{} {}: You need to specify the uris as scheme://path#linkname", flag, entry);
+          }
+          if (std::count(names.begin(), names.end(), to_lower(*name)) > 0) {
+            throw UsageError("-{} {}: Please specify a different link name for all of your caching URIs",
+                             flag, entry);
+          }
+          names.push_back(to_lower(*name));
+          ship(key, flag, qualify(path, settings_), *name);
+        }
+      }
+    }
+  }
+
+  bool is_class(const std::string& word) const {
+    const auto stock = stock_class_names();
+    if (std::count(stock.begin(), stock.end(), word) > 0) return true;
+    return looks_like_class(word) && std::count(shipped_names_.begin(), shipped_names_.end(), word) == 0 &&
+           !path_exists(word) && !is_on_path(word);
+  }
+
+  // StreamJob.unqualifyIfLocalPath: a first word that is the path of a -file becomes its name in the task.
+  std::string unqualified(const std::string& command) const {
+    const std::string program = cut(command, ' ').first;
+    for (const std::string& path : line_.all("file")) {
+      const std::string shipped = canonical_path(path);
+      if (!shipped.empty() && shipped == canonical_path(program))
+        return base_name(path) + command.substr(program.size());
+    }
+    return command;
+  }
+
+  void write_step(const std::string& word, std::string_view command_key, std::string_view class_key) {
+    const bool as_class = is_class(word);
+    settings_.set(as_class ? class_key : command_key, as_class ? word : unqualified(word));
+    settings_.unset(as_class ? command_key : class_key);
+  }
+
+  std::optional<std::string> step_word(std::string_view flag) const {
+    auto word = line_.first(flag);
+    if (word && trim(*word).empty())
+      throw UsageError("-{} takes a command or a class, and was given nothing", flag);
+    return word;
+  }
+
+  void write_steps() {
+    auto combiner = step_word("combiner");
+    auto reducer = step_word("reducer");
+    if (reducer == "NONE") {
+      settings_.set(kReduces, "0");
+      reducer.reset();
+    } else if (reducer && to_lower(*reducer) == "aggregate") {
+      combiner = kAggregateCombiner;
+      reducer = kAggregateReducer;
+    }
+    if (const auto mapper = step_word("mapper"))
+      write_step(*mapper, "pipes.map.command", "mapred.mapper.class");
+    if (combiner) write_step(*combiner, "pipes.combine.command", "mapred.combiner.class");
+    if (reducer) write_step(*reducer, "pipes.reduce.command", "mapred.reducer.class");
+  }
+
+  // StreamJob sets both formats, to text unless a flag names another, whatever the keys said.
+  void reset_format(std::string_view key, std::string_view text_format, std::string_view flag) {
+    if (settings_.has(key) && settings_.get(key) != text_format && !line_.first(flag)) {
+      warn(key, fmt::format("{} is ignored, as Hadoop Streaming ignores it; give -{}", key, flag));
+    }
+    settings_.unset(key);
+  }
+
+  void write_formats() {
+    reset_format(kInputFormat, "org.apache.hadoop.mapred.TextInputFormat", "inputformat");
+    reset_format(kOutputFormat, "org.apache.hadoop.mapred.TextOutputFormat", "outputformat");
+    copy("outputformat", kOutputFormat);
+    const Words reader = comma_list("inputreader");
+    if (!reader.empty()) {
+      settings_.set(kInputFormat, "org.apache.hadoop.streaming.StreamInputFormat");
+      settings_.set("stream.recordreader.class", full_input_class_name(reader.front()));
+    }
+    for (size_t i = 1; i < reader.size(); ++i) {
+      const auto [name, value] = cut(reader[i], '=');
+      settings_.set("stream.recordreader." + name, value.value_or(""));
+    }
+    if (const auto format = line_.first("inputformat"))
+      settings_.set(kInputFormat, full_input_class_name(*format));
+  }
+
+  const HadoopLine& line_;
+  Configuration& settings_;
+  Words shipped_names_;
+};
+
+}  // namespace
+
+void apply_hadoop_flags(const HadoopLine& line, Configuration& settings) {
+  FlagWriter writer(line, settings);
+  writer.write_generic();
+  if (line.is_pipes) {
+    writer.write_pipes();
+  } else {
+    writer.write_streaming();
+  }
+  settings.set("pipes.job.kind", line.is_pipes ? "pipes" : "streaming");
+}
+
+}  // namespace pipes

@@ -1,0 +1,66 @@
+#include "hadoop/typed_bytes_verbs.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "format/input_format.h"
+#include "format/sequence_file.h"
+#include "host/binary_framing.h"
+#include "os/file.h"
+#include "storage/storage.h"
+
+namespace pipes {
+namespace {
+
+void dump(const Words& paths, Configuration settings) {
+  File out = File::create("-");
+  refuse_terminal_output(out, "redirect the typed bytes to a file or a program");
+  settings.set("mapred.input.format.class", "org.apache.hadoop.streaming.AutoInputFormat");
+  const auto format = make_input_format(settings);
+  std::vector<Split> splits = format->plan(paths);
+  const auto place = [](const Split& split) { return std::tie(split.ranges[0].uri, split.ranges[0].start); };
+  std::sort(splits.begin(), splits.end(),
+            [&](const Split& a, const Split& b) { return place(a) < place(b); });
+  for (const Split& split : splits) {
+    const auto records = format->open(split);
+    const auto sink = write_typed_bytes(out, records->schema());
+    copy_records(*records, *sink);
+    sink->finish();
+  }
+}
+
+int load(const std::string& typed_path, const Configuration& settings) {
+  const std::string uri = qualify(typed_path, settings);
+  const std::shared_ptr<Storage> storage = storage_for(uri, settings);
+  if (storage->status(uri)) {
+    print_error("pipes-submit", fmt::format("given path exists already: {}", uri));
+    return 255;
+  }
+  File in = File::open("-");
+  refuse_terminal_input(in, "pairs of typed bytes");
+  // A hidden name, so that input which is cut short leaves nothing that a job would read.
+  const std::string staged = fmt::format("{}/.loadtb-{}", uri.substr(0, uri.rfind('/')), getpid());
+  try {
+    const std::unique_ptr<ByteSink> out = storage->create(staged);
+    const auto records = read_typed_bytes(in);
+    const auto sink = write_sequence_file(*out, records->schema(), settings);
+    copy_records(*records, *sink);
+    sink->finish();
+    out->finish();
+    storage->rename(staged, uri);
+  } catch (...) {
+    storage->remove(staged, false);
+    throw;
+  }
+  return 0;
+}
+
+}  // namespace
+
+int run_typed_bytes_verb(const Submission& submission) {
+  if (submission.verb == Verb::kLoadTypedBytes) return load(submission.output, submission.settings);
+  dump(submission.inputs, submission.settings);
+  return 0;
+}
+
+}  // namespace pipes

@@ -1,0 +1,92 @@
+#include "slurm/slurm_array.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/text.h"
+#include "run/script.h"
+#include "slurm/slurm_client.h"
+
+namespace pipes {
+namespace {
+
+// Each wave of elements waits for a pass of the scheduler, and sites limit how many jobs a user may queue.
+constexpr int64_t kDefaultElements = 100;
+
+int64_t most_elements(const Configuration& conf) {
+  const int64_t most = conf.get_int("pipes.slurm.elements", kDefaultElements);
+  if (most < 1) throw UsageError("--elements takes a number of at least 1, not {}", most);
+  return most;
+}
+
+std::vector<std::string> options_for(Phase phase, const Configuration& conf) {
+  std::vector<std::string> options = parse_sbatch_options(conf.get_raw("pipes.slurm.options"));
+  for (std::string& option :
+       parse_sbatch_options(conf.get_raw(fmt::format("pipes.slurm.{}.options", name_of(phase)))))
+    options.push_back(std::move(option));
+  return options;
+}
+
+// "0-3,7".
+std::string as_ranges(const std::vector<int>& indexes) {
+  std::vector<std::string> ranges;
+  for (size_t first = 0, last = 0; first < indexes.size(); first = ++last) {
+    while (last + 1 < indexes.size() && indexes[last + 1] == indexes[last] + 1) ++last;
+    ranges.push_back(first == last ? std::to_string(indexes[first])
+                                   : fmt::format("{}-{}", indexes[first], indexes[last]));
+  }
+  return join(ranges, ",");
+}
+
+// In the name of a log, Slurm gives % a meaning, and a backslash takes all such meanings away.
+std::string as_log_pattern(const std::string& folder) {
+  if (folder.find('\\') != std::string::npos)
+    throw UsageError("Slurm cannot write logs under {}, for its backslash; give another --job-dir",
+                     printable(folder));
+  std::string pattern;
+  for (const char c : folder) pattern.append(c == '%' ? 2 : 1, c);
+  return pattern + "/%A_%a.log";
+}
+
+}  // namespace
+
+void SlurmArray::check_settings(const Configuration& conf) {
+  most_elements(conf);
+  for (const Phase phase : {Phase::kMap, Phase::kReduce}) options_for(phase, conf);
+}
+
+SlurmArray::SlurmArray(const Job& job, Phase phase, size_t tasks, std::string job_folder, Dumps dumps)
+    : job_(job),
+      phase_(phase),
+      name_(fmt::format("{}-{}", name_of(phase), job.id())),
+      size_(static_cast<int>(std::min(static_cast<int64_t>(tasks), most_elements(job.conf())))),
+      job_folder_(std::move(job_folder)),
+      dumps_(dumps) {}
+
+std::vector<std::string> SlurmArray::command(const std::vector<int>& indexes) const {
+  const std::string tool =
+      parent_path(own_executable()) + (phase_ == Phase::kMap ? "/pipes-child" : "/pipes-reduce");
+  std::string script = fmt::format("exec {} --job {} --commit \"$SLURM_ARRAY_TASK_ID/{}\"",
+                                   quote_for_sh(tool), quote_for_sh(job_folder_), size_);
+  if (dumps_ != Dumps::kNone) script += dumps_ == Dumps::kAll ? " --keep-dumps all" : " --keep-dumps failed";
+  // A resumed job may have other resources than its folder's settings give.
+  for (const auto& [key, value] : job_.conf().entries()) {
+    if (is_resource_key(key) && !key.starts_with("pipes.slurm."))
+      script += " -D " + quote_for_sh(fmt::format("{}={}", key, value));
+  }
+
+  std::vector<std::string> words = options_for(phase_, job_.conf());
+  words.insert(words.begin(), {"sbatch", "--parsable", "--job-name=" + name_, "--array=" + as_ranges(indexes),
+                               "--chdir=" + home_folder_of(job_.conf()),
+                               "--output=" + as_log_pattern(logs_in(job_folder_)), "--open-mode=append"});
+  words.push_back("--wrap=" + script);
+  return words;
+}
+
+std::vector<std::string> SlurmArray::command_for_all() const {
+  std::vector<int> indexes(size_);
+  std::iota(indexes.begin(), indexes.end(), 0);
+  return command(indexes);
+}
+
+}  // namespace pipes

@@ -1,0 +1,92 @@
+#include "submit.h"
+
+#include "base/text.h"
+#include "hadoop/hand_over.h"
+#include "hadoop/typed_bytes_verbs.h"
+#include "job/job.h"
+#include "job/manifest.h"
+#include "run/local_runner.h"
+#include "run/script.h"
+#include "run/terminal_progress.h"
+#include "slurm/slurm_runner.h"
+
+namespace pipes {
+namespace {
+
+JobRequest request_for(const Submission& submission, const SubmitOptions& options) {
+  JobRequest request{submission.settings, submission.inputs, submission.output, options.overwrite};
+  request.dumps = options.dumps_all ? Dumps::kAll : options.dumps_failed ? Dumps::kFailed : Dumps::kNone;
+  request.resumes = !options.resumed_folder.empty();
+  request.job_folder = request.resumes ? options.resumed_folder : options.job_folder;
+  if (request.resumes && !options.job_folder.empty() &&
+      absolute_path(options.job_folder) != absolute_path(request.job_folder))
+    throw UsageError("--resume and --job-dir name different folders");
+  if (request.resumes && options.checks.is_strict)
+    throw UsageError("--strict cannot go with --resume, since it cannot judge the tasks of the earlier run");
+  if (!options.if_changed.empty() && !request.resumes) throw UsageError("--if-changed goes with --resume");
+  if (!options.if_changed.empty())
+    request.if_changed = options.if_changed == "keep" ? IfChanged::kKeep : IfChanged::kRerun;
+  if (request.resumes) {
+    complete_for_resume(request);
+  } else {
+    forget_job_identity(request.settings);
+  }
+  return request;
+}
+
+// A resumed job stays on Slurm unless it is told otherwise.
+bool choose_slurm(const std::string& runner, const SubmitOptions& options, Configuration& settings) {
+  const bool is_chosen = runner.empty()
+                             ? !options.resumed_folder.empty() && was_run_on_slurm(options.resumed_folder)
+                             : runner == "slurm";
+  if (!is_chosen && !options.sbatch_options.empty()) throw UsageError("--sbatch needs --runner slurm");
+  for (const std::string& option : options.sbatch_options)
+    settings.set("pipes.slurm.options", trim(settings.get_raw("pipes.slurm.options") + " " + option));
+  return is_chosen;
+}
+
+// Returns in a new process, which the caller's shell waits for only until the job has started.
+void leave_to_background(JobRequest& request) {
+  if (request.output == "-") throw UsageError("-background cannot go with -output -");
+  request.on_start = [detach = go_to_background()](const std::string& folder) {
+    log(Level::kInfo,
+        fmt::format("Job is running in background. Follow it with: pipes-inspect job {}",
+                    shell_quote(folder)),
+        "streaming.StreamJob");
+    detach(folder + "/log");
+  };
+}
+
+}  // namespace
+
+int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOptions& options) {
+  if (hadoop.runner == "hadoop") return hand_over_to_hadoop(hadoop.line(), call, options.is_dry_run);
+  Submission submission = hadoop.submission(call, !options.resumed_folder.empty());
+  if (submission.verb != Verb::kRunJob) return run_typed_bytes_verb(submission);
+  const bool is_on_slurm = choose_slurm(hadoop.runner, options, submission.settings);
+  JobRequest request = request_for(submission, options);
+  submission.settings = request.settings;
+  submission.output = request.output;
+  check_combination(options.checks, request.output);
+  if (submission.verbose)
+    (request.output == "-" || options.is_dry_run ? print_to_stderr : print)(verbose_lines(submission));
+  if (submission.background && !options.is_dry_run) leave_to_background(request);
+
+  Keeper keeper;
+  if (options.is_dry_run) {
+    print(is_on_slurm ? sbatch_calls_for(request, keeper) : script_for(request, keeper));
+    return 0;
+  }
+  std::optional<TerminalProgress> terminal;
+  if (!call.quiet && !submission.background && TerminalProgress::suits(request.settings))
+    request.progress = terminal.emplace().display();
+  CheckedJob job(options.checks, keeper);
+  const JobResult& result = job.run(request, is_on_slurm ? run_on_slurm : run_locally);
+  if (terminal) terminal->summarize(result, request.output);
+  const int status = terminal ? !result.succeeded : hadoop.conclude(submission, result.succeeded);
+  const CheckReport& report = job.judge();
+  print_verdicts(report, call.quiet);
+  return report.passed() ? status : 1;
+}
+
+}  // namespace pipes

@@ -1,0 +1,115 @@
+#include "host/environment.h"
+
+#include <algorithm>
+#include <span>
+
+#include "base/text.h"
+#include "base/utf8.h"
+
+namespace pipes {
+namespace {
+
+constexpr std::string_view kUserPrefix = "pipes.env.";
+constexpr size_t kMaxVariableBytes = size_t{128} << 10;  // Linux's MAX_ARG_STRLEN, with the "=" and the NUL.
+
+bool is_alphanumeric(char32_t c) {
+  return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
+}
+
+std::string variable_name(std::string_view key) {
+  std::string name;
+  for (const char16_t unit : to_utf16(key)) name += is_alphanumeric(unit) ? static_cast<char>(unit) : '_';
+  return name;
+}
+
+// Java counts UTF-16 units.
+void truncate(std::string& value, int64_t units) {
+  size_t size = 0;
+  while (size < value.size()) {
+    const Utf8Character next = decode_utf8(std::string_view(value).substr(size));
+    if ((units -= next.code > 0xffff ? 2 : 1) < 0) break;
+    size += next.size;
+  }
+  value.resize(size);
+}
+
+}  // namespace
+
+Environment::Environment() {
+  for (const std::string& variable : current_environment()) {
+    const size_t equals = variable.find('=');
+    if (equals != std::string::npos) set(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+}
+
+Environment::Environment(Attempt& attempt) : Environment() {
+  set("PWD", attempt.folder());
+  set("TMPDIR", attempt.temporary_folder());
+
+  const std::string key = fmt::format("mapreduce.{}.env", name_of(attempt.id.phase));
+  const std::string list = attempt.conf.get(key, attempt.conf.get("mapred.child.env"));
+  for (const std::string_view item : split(list, ",")) {
+    const size_t equals = item.find('=');
+    if (equals != std::string::npos)
+      set(std::string(trim(item.substr(0, equals))), substitute(item.substr(equals + 1)));
+  }
+  for (const auto& [name, value] : attempt.conf.entries()) {
+    if (name.starts_with(key + ".")) set(name.substr(key.size() + 1), substitute(attempt.conf.get(name)));
+  }
+}
+
+// $NAME, as in "PATH=$PATH:bin".
+std::string Environment::substitute(std::string_view value) const {
+  const std::vector<std::string_view> pieces = split(value, "$");
+  std::string text(pieces[0]);
+  for (const std::string_view piece : std::span(pieces).subspan(1)) {
+    const auto* const end =
+        std::find_if(piece.begin(), piece.end(), [](char c) { return !is_alphanumeric(c) && c != '_'; });
+    const auto found = variables_.find(std::string(piece.begin(), end));
+    text += found != variables_.end() ? found->second : end == piece.begin() ? "$" : "";
+    text.append(end, piece.end());
+  }
+  return text;
+}
+
+void Environment::export_settings(const Configuration& conf) {
+  const int64_t limit = conf.get_int("stream.jobconf.truncate.limit", -1);
+  for (const auto& [key, written] : visible_settings(conf)) {
+    const bool is_plain = written.find('$') == std::string_view::npos || key.starts_with("pipes.");
+    std::string value = is_plain ? std::string(written) : conf.get(key);
+    if (limit >= 0) truncate(value, limit);
+    if (key.size() + value.size() + 2 > kMaxVariableBytes) {
+      throw PermanentError(
+          "the setting {} has {} bytes, and Streaming puts each setting in the command's environment, where "
+          "the limit is {}. Cut long values with -D stream.jobconf.truncate.limit=20000",
+          excerpt(key), value.size(), kMaxVariableBytes);
+    }
+    set(variable_name(key), std::move(value));
+  }
+  set("HADOOP_ROOT_LOGGER", "");
+}
+
+void Environment::add_users_variables(const Configuration& conf) {
+  for (const auto& [key, value] : conf.entries()) {
+    if (key.starts_with(kUserPrefix)) set(key.substr(kUserPrefix.size()), value);
+  }
+}
+
+std::vector<std::string> Environment::list() const {
+  std::vector<std::string> list;
+  list.reserve(variables_.size());
+  for (const auto& [name, value] : variables_) list.push_back(fmt::format("{}={}", name, value));
+  return list;
+}
+
+std::vector<std::pair<std::string_view, std::string_view>> visible_settings(const Configuration& conf) {
+  std::vector<std::pair<std::string_view, std::string_view>> settings;
+  for (const auto& [key, value] : conf.entries()) {
+    if (value.empty() || key.starts_with(kUserPrefix)) continue;
+    settings.emplace_back(key, value);
+    for (const std::string_view old_name : old_names_of(key)) settings.emplace_back(old_name, value);
+  }
+  return settings;
+}
+
+}  // namespace pipes

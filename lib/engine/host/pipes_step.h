@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "ship/program.h"
+#include "task/step.h"
+
+namespace pipes {
+
+// Runs a Pipes program once for each call, as its parent. A mapper with its own reader is sent no records,
+// only the split in the attempt's settings.
+std::unique_ptr<Step> make_pipes_step(Program program, Role role, const Configuration& conf);
+
+}  // namespace pipes

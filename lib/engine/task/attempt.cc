@@ -1,0 +1,71 @@
+#include "task/attempt.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+
+namespace pipes {
+
+std::string_view name_of(Phase phase) { return phase == Phase::kMap ? "map" : "reduce"; }
+
+std::string AttemptId::task_id() const {
+  return fmt::format("task{}_{}_{:06}", job.substr(3), name_of(phase)[0], task);
+}
+
+std::string AttemptId::text() const { return fmt::format("attempt{}_{}", task_id().substr(4), number); }
+
+std::string Failure::text(size_t max_stderr_lines) const {
+  std::string text = printable(summary, "\n");
+  for (const std::string& detail : details) text += "\n  " + printable(detail);
+  const std::vector<std::string_view> lines = last_lines(stderr_tail, max_stderr_lines);
+  for (const std::string_view line : lines) {
+    text += line.data() == lines[0].data() ? "\n  its last words: " : "\n                  ";
+    text += line.size() > 400 ? excerpt(line, 400) : printable(line, "\t");
+  }
+  return text;
+}
+
+Attempt::Attempt(JobContext& its_context, AttemptId its_id, Configuration job_conf)
+    : context(its_context), id(std::move(its_id)), conf(std::move(job_conf)) {
+  conf.set("mapreduce.task.id", id.task_id());
+  conf.set("mapreduce.task.attempt.id", id.text());
+  conf.set("mapreduce.task.ismap", id.phase == Phase::kMap ? "true" : "false");
+  conf.set("mapreduce.task.partition", std::to_string(id.task));
+}
+
+Attempt::~Attempt() {
+  if (!folder_.empty()) context.keeper.remove_soon(folder_);
+}
+
+const std::string& Attempt::folder() {
+  if (!folder_.empty()) return folder_;
+  folder_ = context.scratch_folder + "/" + id.text();
+  make_folders(folder_);
+  for (const SideFile& link : context.links) {
+    if (symlink(link.path.c_str(), (folder_ + "/" + link.name).c_str()) != 0) {
+      throw errno_error("cannot link {} into {}", link.name, folder_);
+    }
+  }
+  return folder_;
+}
+
+std::string Attempt::temporary_folder() {
+  std::string path = folder() + "/.tmp";
+  make_folders(path);
+  return path;
+}
+
+void Attempt::count(CounterName counter, int64_t amount) {
+  constexpr size_t kMaxCounters = 100'000;
+  if (counters.add(counter, amount) && ++counter_count_ > kMaxCounters) {
+    throw PermanentError(
+        "the task made more than the limit of {} counters, the last of them in the group \"{}\"",
+        kMaxCounters, excerpt(counter.group));
+  }
+}
+
+void Attempt::check_stop() const {
+  if (context.stop.is_raised()) throw Cancelled();
+}
+
+}  // namespace pipes

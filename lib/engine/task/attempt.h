@@ -1,0 +1,124 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/counters.h"
+#include "conf/configuration.h"
+#include "os/channel.h"
+#include "os/process.h"
+#include "ship/side_files.h"
+#include "task/task_log.h"
+
+namespace pipes {
+
+enum class Phase { kMap, kReduce };
+
+// "map" or "reduce".
+std::string_view name_of(Phase phase);
+
+struct AttemptId {
+  std::string job;  // "job_1735150000123_0001"
+  Phase phase = Phase::kMap;
+  int task = 0;
+  int number = 0;
+
+  std::string task_id() const;  // "task_1735150000123_0001_m_000003"
+  std::string text() const;     // "attempt_1735150000123_0001_m_000003_0"
+};
+
+// What all the attempts in one process share.
+struct JobContext {
+  explicit JobContext(Keeper& its_keeper) : keeper(its_keeper) {}
+
+  Keeper& keeper;
+  std::string scratch_folder;
+  std::string home_folder;  // Where the job was submitted.
+  std::vector<SideFile> links;
+  std::vector<std::string> shipped_files;  // Where those on this machine came from.
+
+  // Raised to make every attempt throw Cancelled.
+  Flag stop;
+};
+
+class Cancelled : public PermanentError {
+ public:
+  Cancelled() : PermanentError("stopped, because another task failed") {}
+};
+
+// Why an attempt failed, in parts, so that each report can give as much as it has room for.
+struct Failure {
+  std::string summary;
+  std::vector<std::string> details;  // A line each: how the program ended, and likely causes.
+  std::string stderr_tail;
+  std::optional<ExitStatus> exit;
+  uint64_t records_sent = 0;
+  bool is_permanent = false;
+
+  // The summary, then indented lines. Everything in it is safe for a terminal.
+  std::string text(size_t max_stderr_lines) const;
+};
+
+class AttemptFailed : public Error {
+ public:
+  explicit AttemptFailed(Failure its_failure)
+      : Error("{}", its_failure.summary), failure(std::move(its_failure)) {}
+
+  Failure failure;
+};
+
+// One try at one task. Only the thread that runs it may use it.
+class Attempt {
+ public:
+  // `job_conf` gains the keys that tell a task who it is.
+  Attempt(JobContext& its_context, AttemptId its_id, Configuration job_conf);
+  Attempt(const Attempt&) = delete;
+  ~Attempt();
+
+  // Its private folder, made on first use, with a link to each side file. It goes when the attempt does.
+  const std::string& folder();
+
+  // Also private, and inside folder().
+  std::string temporary_folder();
+
+  // Throws Cancelled if the context says so.
+  void check_stop() const;
+
+  // Adds to one of the program's counters. Throws PermanentError if it has more than any program should.
+  void count(CounterName counter, int64_t amount);
+
+  JobContext& context;
+  const AttemptId id;
+  Configuration conf;
+
+  Counters counters;
+  std::string status;
+  TaskLog log;
+
+  // Bytes of a map's split, or records of a reduce's partition, read so far. Any thread may use it.
+  std::atomic<uint64_t> input_done = 0;
+
+  // "reporter:" lines that could not be understood.
+  uint64_t bad_reports = 0;
+  std::string first_bad_report;
+
+  // Where to record the mapper's or reducer's traffic, if anywhere: as a dump, and as Hadoop's downlink.data.
+  std::string dump_path;
+  std::string downlink_path;
+
+  // Called about once a second while a program runs, with `status` current.
+  std::function<void()> on_heartbeat;
+
+  // Called with true when the program has all its input and uses no processor, and with false when it sends
+  // more.
+  std::function<void(bool)> on_idle;
+
+ private:
+  std::string folder_;
+  size_t counter_count_ = 0;
+};
+
+}  // namespace pipes

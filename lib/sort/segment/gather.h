@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "conf/resources.h"
+#include "segment/segments.h"
+#include "shuffle/shuffle.h"
+
+namespace pipes {
+
+// Gives `conf` the count of partitions, the partitioner and the order that `header` has, unless it names its
+// own.
+void adopt_settings(const SegmentHeader& header, Configuration& conf);
+
+// Throws PermanentError unless the current segment's header says that it is sorted as `conf` wants. For text,
+// which has no header, returns a source that throws at the first line out of order; else the segment's
+// records.
+std::unique_ptr<RecordSource> open_sorted(Segments& segments, const Configuration& conf);
+
+// Puts the current segment and all after it in a new shuffle. Those that are not sorted yet are sorted, or
+// with `must_be_sorted` refused.
+std::unique_ptr<Shuffle> gather(Segments& segments, const Configuration& conf, const Resources& resources,
+                                bool must_be_sorted);
+
+}  // namespace pipes

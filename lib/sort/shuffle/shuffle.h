@@ -1,0 +1,94 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "order/key_order.h"
+#include "order/partitioner.h"
+#include "shuffle/run.h"
+#include "shuffle/sort_buffer.h"
+
+namespace pipes {
+
+// How a memory budget is shared out.
+struct ShuffleLimits {
+  // For `threads` sorters or merges at once, whose combiners, if any, need room too.
+  ShuffleLimits(uint64_t memory_bytes, int threads, bool has_combiner, std::string folder);
+
+  size_t sort_buffers;
+  size_t sort_buffer_bytes;
+  size_t combiner_input_bytes;
+  size_t run_bytes;
+
+  // The most runs that one merge reads at once. More are first merged in groups.
+  size_t merge_width;
+  std::string spill_folder;
+};
+
+// What lies between a job's maps and its reduces: sorters make runs for it, and it merges them by partition.
+// Thread-safe, but for add() and open() at the same time.
+class Shuffle {
+ public:
+  // Takes the order and the partitioner from `conf`.
+  Shuffle(const Configuration& conf, Schema schema, uint32_t partitions, ShuffleLimits limits);
+
+  // Among equal keys, runs of a lower `rank` come first, and then the earlier of `runs`.
+  void add(int rank, std::vector<Run> runs);
+
+  // Returns the sorters' memory, for the merges to use.
+  void end_sorting() { buffers_.trim(); }
+
+  // The sorted records of one partition of all that was added. The shuffle must outlive it.
+  std::unique_ptr<RecordSource> open(uint32_t partition) const;
+
+  // The same, of `runs` alone.
+  std::unique_ptr<RecordSource> open(const std::vector<Run>& runs, uint32_t partition) const;
+
+  // Writes every partition in turn, in batches that have partitions. Does not finish `sink`.
+  void write_to(RecordSink& sink) const;
+  void write_to(uint32_t partition, RecordSink& sink) const { write_partition(all_runs(), partition, sink); }
+  void write_to(const std::vector<Run>& runs, RecordSink& sink) const;
+
+  // The size of the blocks of one partition.
+  uint64_t bytes_of(uint32_t partition) const;
+  uint64_t record_count(uint32_t partition) const;
+  uint64_t record_count() const;
+
+  Schema schema() const { return schema_; }
+  uint32_t partitions() const { return partitions_; }
+  const KeyOrder& order() const { return *order_; }
+  const Configuration::Entries& placement() const { return placement_; }
+  const ShuffleLimits& limits() const { return limits_; }
+  const std::shared_ptr<RunStore>& store() const { return store_; }
+  SortBufferPool& buffers() { return buffers_; }
+
+  // `batch` with a partition for each record, which `storage` may hold; or with none, if there is but one.
+  Batch partition(const Batch& batch, std::vector<uint32_t>& storage) const;
+
+ private:
+  using RunList = std::vector<const Run*>;
+
+  RunList all_runs() const;
+  std::unique_ptr<RecordSource> merge(RunList runs, uint32_t partition) const;
+  void write_partition(const RunList& runs, uint32_t partition, RecordSink& sink) const;
+  void write_runs(const RunList& runs, RecordSink& sink) const;
+
+  const Schema schema_;
+  const uint32_t partitions_;
+  const ShuffleLimits limits_;
+  const std::unique_ptr<KeyOrder> order_;
+  const std::unique_ptr<Partitioner> partitioner_;
+  const Configuration::Entries placement_;  // The partitioner's settings.
+  const std::shared_ptr<RunStore> store_;
+  SortBufferPool buffers_;
+  std::mutex mutex_;
+  std::multimap<int, Run> runs_;
+};
+
+// The partitions in which `runs` have records, in order.
+std::vector<uint32_t> partitions_in(const std::vector<Run>& runs);
+
+}  // namespace pipes
