@@ -48,12 +48,13 @@ foreach(folder ${folders})
 endforeach()
 set_tests_properties(conformance-pipes conformance-shuffle PROPERTIES LABELS threaded)
 
-# A test for each file, so that ctest runs them side by side.
+# A test for each file, so that ctest runs them side by side. cmd/test_pipeline.py is "cmd/pipeline".
 find_program(PYTEST NAMES pytest-3 pytest)
-file(GLOB files CONFIGURE_DEPENDS cli/test_*.py)
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  cmd/test_*.py install/test_*.py lib/test_*.py man/test_*.py)
 foreach(file ${files})
-  string(REGEX REPLACE ".*/test_(.*)\\.py" "cli-\\1" name ${file})
-  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${file})
+  string(REGEX REPLACE "/test_(.*)\\.py" "/\\1" name ${file})
+  add_test(NAME ${name} COMMAND ${PYTEST} -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "PIPES_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from conftest import Shell
+from support.shell import Shell
 
 BIN = Path(__file__).resolve().parent / "bin"
 PATIENCE_SECONDS = 180

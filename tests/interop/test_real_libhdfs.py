@@ -1,4 +1,4 @@
-"""The tests of hdfs.h in tests/cli, on real HDFS."""
+"""The tests of hdfs.h in tests/lib/hdfs, on real HDFS."""
 
 import pytest
 from test_libhdfs import (  # noqa: F401

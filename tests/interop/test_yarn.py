@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import SOURCE
+from support.shell import SOURCE
 
 PIPED = "-D mapreduce.pipes.isjavarecordreader=true -D mapreduce.pipes.isjavarecordwriter=true"
 ONE_JVM = "-D mapreduce.job.ubertask.enable=true"  # Quicker, but Hadoop cannot run Pipes so.

@@ -1,4 +1,4 @@
-"""What the tests of the Slurm runner share, beside the fixtures of tests/cli."""
+"""What the tests of the Slurm runner share, beside the fixtures of tests/conftest.py."""
 
 import json
 import os
@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from conftest import Shell
 from slurm_cluster import Cluster, running_cluster, what_is_lacking
+from support.shell import Shell
 
 
 @pytest.fixture(scope="session")

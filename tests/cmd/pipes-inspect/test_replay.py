@@ -9,8 +9,8 @@ import subprocess
 import sys
 
 import pytest
-import wire
-from wire import DUMPS, dump, frame, json_lines, map_task, message, reduce_task
+from support import wire
+from support.wire import DUMPS, dump, frame, json_lines, map_task, message, reduce_task
 
 JAVA_IO = "-D mapreduce.pipes.isjavarecordreader=true -D mapreduce.pipes.isjavarecordwriter=true"
 MAP = f"{DUMPS}/map-piped.down {DUMPS}/map-piped.up"

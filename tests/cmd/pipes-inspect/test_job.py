@@ -6,7 +6,7 @@ import shlex
 import shutil
 
 import pytest
-from browser import Browser
+from support.browser import Browser
 
 EVIL = "<script>window.ran=1</script><img src=x onerror=window.ran=1>\"'&amp;"
 MAPPER = f"""#!/bin/bash

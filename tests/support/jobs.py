@@ -6,10 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from conftest import Result, Shell
+from support.shell import Result, Shell
 
 JAVA = "-D mapreduce.pipes.isjavarecordreader=true -D mapreduce.pipes.isjavarecordwriter=true"
 ONCE = "-D mapreduce.map.maxattempts=1 -D mapreduce.reduce.maxattempts=1"
+LIB = "org.apache.hadoop.mapred.lib"
+SEQUENCE = "-outputformat org.apache.hadoop.mapred.SequenceFileOutputFormat"
+NUMBERS = b"".join(b"%d\n" % n for n in range(100, 200))
+SORTED = {"_SUCCESS": b"", "part-00000": b"a\t2\nb\t1\n"}
+WAIT_FOR_GO = 'touch "$HERE/started"; until test -e "$HERE/go"; do sleep 0.01; done'
+FIELDS = "-D stream.num.map.output.key.fields=2"
+BY_FIRST_FIELD = f"-D mapred.partitioner.class={LIB}.KeyFieldBasedPartitioner -D num.key.fields.for.partition=1"
 
 
 def submit(flags: str, generic: str = "") -> str:

@@ -6,8 +6,8 @@ import json
 import struct
 
 import pytest
-import wire
-from wire import DUMPS, dump, frame, json_lines, map_task, message, opening, reduce_task, uplink
+from support import wire
+from support.wire import DUMPS, dump, frame, json_lines, map_task, message, opening, reduce_task, uplink
 
 WORD = message(wire.OUTPUT, b"word", b"1")
 COUNTER = message(wire.REGISTER_COUNTER, 0, b"G", b"n")

@@ -11,8 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from jobs import (
+from support.jobs import (
     JAVA,
+    LIB,
     ONCE,
     assert_nothing_is_left,
     files_in,
@@ -174,3 +175,23 @@ def test_after_a_kill_at_any_instant_the_output_is_absent_or_right(sh, examples,
             assert files_in(out) == right
     assert unfinished > 0
     assert_nothing_is_left(sh)
+
+
+@pytest.mark.usefixtures("two_files")
+def test_resume_refuses_a_setting_that_the_environment_has_changed(sh):
+    sh("V=1 pipes-submit -D 'x=${env.V}' -input in -output out -mapper cat -reducer false --job-dir job", status=1)
+    assert b"the setting x has changed" in sh("V=2 pipes-submit --resume job", status=1).err
+    assert b"cannot resume" not in sh("V=1 pipes-submit --resume job", status=1).err
+
+
+@pytest.mark.usefixtures("two_files")
+def test_resume_refuses_other_split_points(sh):
+    points = (
+        "echo {} >p; pipes-submit -input p -output o -mapper cat -reducer NONE -outputformat"
+        " org.apache.hadoop.mapred.SequenceFileOutputFormat --overwrite; cp o/part-00000 _partition.lst"
+    )
+    sh(points.format(2))
+    job = f"-input in -output out -mapper cat -reducer false -numReduceTasks 2 -partitioner {LIB}.TotalOrderPartitioner"
+    sh(f"pipes-submit {job} --job-dir job", status=1)
+    sh(points.format(5))
+    assert b"the file of split points has changed" in sh("pipes-submit --resume job", status=1).err

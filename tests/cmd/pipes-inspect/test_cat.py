@@ -1,7 +1,7 @@
 """pipes-inspect cat."""
 
 import pytest
-from wire import DUMPS, dump, json_lines
+from support.wire import DUMPS, dump, json_lines
 
 DATA = DUMPS.with_name("conformance") / "data"
 STREAM = "printf 'b\\t1\\na\\t\\xff\\e\\n' >in; pipes-child --input in --mapper cat"

@@ -1,18 +1,29 @@
 """pipes-submit, its --dry-run script and the pipeline of stage tools are one job."""
 
-import gzip
 import os
-import random
 import shlex
 import signal
 import subprocess
-from collections import Counter
 
 import pytest
-from jobs import JAVA, assert_nothing_is_left, files_in, log_of, script, submit, wait_until, write
+from support.jobs import (
+    BY_FIRST_FIELD,
+    FIELDS,
+    JAVA,
+    LIB,
+    assert_nothing_is_left,
+    files_in,
+    log_of,
+    script,
+    submit,
+    wait_until,
+    write,
+)
 
-LIB = "org.apache.hadoop.mapred.lib"
-WORDS = ["the", "whale", "of", "Free", "copy", "café", "zebra", "10", "9", "a.b", "source"]
+BY_NUMBER = (
+    f"-D mapred.output.key.comparator.class={LIB}.KeyFieldBasedComparator"
+    " -D mapred.text.key.comparator.options='-k1,1 -k2,2n'"
+)
 SECONDARY = (
     f"-D stream.num.map.output.key.fields=2 -D mapreduce.job.output.key.comparator.class={LIB}.KeyFieldBasedComparator "
     "-D 'mapreduce.partition.keycomparator.options=-k1,1 -k2,2nr' -D mapreduce.partition.keypartitioner.options=-k1,1"
@@ -24,23 +35,6 @@ GZIP = (
     "-D mapreduce.output.fileoutputformat.compress=true "
     "-D mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.GzipCodec"
 )
-
-
-@pytest.fixture
-def counts(sh):
-    """Fills in/ with words, and counts them."""
-    pick = random.Random(1)
-    texts = ["".join(" ".join(pick.choices(WORDS, k=4)) + "\n" for _ in range(200)) for _ in range(3)]
-    for number, text in enumerate(texts):
-        write(sh, f"in/{number}.txt", text)
-    script(sh, "words", r"""awk '{ for (i = 1; i <= NF; i++) print $i "\t" NR }'""")
-    script(
-        sh,
-        "sum",
-        r"""awk -F'\t' 'NR > 1 && $1 "" != k { print k "\t" n; n = 0 } { k = $1 ""; n += $2 }
-        END { if (NR) print k "\t" n }'""",
-    )
-    return Counter("".join(texts).split())
 
 
 def job(generic, flags, child, reduce, shared=""):
@@ -207,12 +201,6 @@ def test_the_last_stage_names_the_failure_of_an_earlier_one(sh, counts):
     assert "pipes-child, failed: map" in log_of(result)
 
 
-@pytest.mark.parametrize("before", ["printf 'b\\na\\n'", "pipes-child --input in --mapper ./words"])
-def test_reduce_refuses_what_is_not_sorted(sh, counts, before):
-    assert "not sorted" in log_of(sh(f"{before} | pipes-reduce --output out", status=1))
-    assert not (sh.folder / "out").exists()
-
-
 @pytest.mark.parametrize("tool", ["pipes-sort --text", "pipes-reduce"])
 def test_no_bytes_are_an_error_unless_they_are_said_to_be_text(sh, tool):
     assert "--from text" in log_of(sh(tool, status=1))
@@ -234,52 +222,23 @@ def test_a_reader_that_has_enough_ends_a_tool_quietly(sh, command):
     assert_nothing_is_left(sh)
 
 
-def test_partitions_reduced_one_by_one_from_run_files_are_the_parts(sh, counts):
-    sh("for i in 0 1 2; do pipes-child --input in --task $i --mapper ./words | pipes-sort --reduces 2 -o $i.run; done")
-    sh(submit("-mapper ./words -numReduceTasks 2"))
-    for partition in (0, 1):
-        sh(f"pipes-reduce --partition {partition} 0.run 1.run 2.run | cmp - out/part-0000{partition}")
-
-
 def test_counters_pass_down_the_pipeline(sh, counts):
     log = log_of(sh("pipes-child --input in --mapper ./words | pipes-sort | pipes-reduce --counters"))
     assert "Map input records=600\n" in log
     assert f"Reduce input groups={len(counts)}\n" in log
 
 
-@pytest.mark.parametrize(
-    ("generic", "flags"),
-    [
-        (JAVA, "-program wordcount"),
-        (JAVA, "-program wordcount-combiner -reduces 4"),
-        ("", "-program wordcount-own-io -reduces 2"),
-        (f"{JAVA} -files dictionary.txt", "-program wordcount-dictionary"),
-        (
-            "-files dictionary_mapper.py,sum_reducer.py,dictionary.txt",
-            "-mapper dictionary_mapper.py -combiner sum_reducer.py -reducer sum_reducer.py",
-        ),
-    ],
-    ids=["plain", "combiner", "own io", "dictionary", "python"],
-)
-def test_each_example_counts_words(sh, counts, examples, generic, flags):
-    sh(f'cd "$EXAMPLES" && pipes-submit {generic} -input "$OLDPWD/in" -output "$OLDPWD/out" {flags}')
-    known = (examples / "dictionary.txt").read_text().split() if "dictionary" in generic else WORDS
-    lines = sh("cat out/part-*").out.decode().splitlines()
-    assert sorted(lines) == sorted(f"{word}\t{count}" for word, count in counts.items() if word in known)
-    if "combiner" in flags:
-        assert lines == sorted(lines)
+@pytest.mark.usefixtures("two_files")
+def test_the_partitioner_and_the_comparator_travel_down_a_pipeline(sh):
+    settings = f"{FIELDS} {BY_FIRST_FIELD} {BY_NUMBER} -D mapreduce.job.reduces=2"
+    sh(f"pipes-child {settings} --input pairs --mapper cat | pipes-sort | pipes-reduce --output piped")
+    sh(f"pipes-submit {settings} -input pairs -output whole -mapper cat && diff -r piped whole")
+    assert (sh.folder / "piped/part-00001").read_text().split()[1::2] == ["2", "3", "4", "5", "10"]
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        submit('-program "$EXAMPLES/max-temperature"', JAVA),
-        submit('-mapper "$EXAMPLES/max_temperature_mapper.py" -reducer "$EXAMPLES/max_reducer.py"'),
-    ],
-    ids=["pipes", "streaming"],
-)
-def test_the_temperature_examples_skip_missing_and_doubtful_readings(sh, command):
-    readings = [(1950, "+00221"), (1950, "+99991"), (1950, "+05002"), (1949, "-00111"), (1949, "-00785")]
-    text = "".join(f"{'0' * 15}{year}{'0' * 68}{reading}+99999\n" for year, reading in readings)
-    write(sh, "in/readings.gz", gzip.compress(text.encode()))
-    assert sh(f"{command} && cat out/part-00000").out == b"1949\t-11\n1950\t22\n"
+@pytest.mark.usefixtures("two_files")
+def test_the_script_gives_tasks_the_keys_that_the_job_would(sh):
+    keys = "$mapreduce_input_fileinputformat_inputdir $mapreduce_output_fileoutputformat_outputdir $mapreduce_job_maps"
+    command = f"""'sh -c "cat; echo {keys}"'"""
+    job = f"pipes-submit -input in -output out -mapper {command} -reducer {command}"
+    sh(f"{job} && mv out whole && {job} --dry-run | sh && diff -r out whole")

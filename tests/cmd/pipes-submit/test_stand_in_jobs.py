@@ -111,3 +111,11 @@ def test_checks_are_added_to_an_unchanged_script(sh):
     options = "export PIPES_STAND_IN_OPTIONS=\"--overwrite --expect-counter 'Job Counters:Launched map tasks={}'\"; "
     sh(options.format(1) + script)
     assert b"Launched map tasks is 1" in sh(options.format(2) + script, status=1).err
+
+
+@pytest.mark.usefixtures("two_files")
+def test_a_task_can_put_a_side_file_through_the_stand_in(sh):
+    mapper = """'sh -c "hadoop fs -put - $mapreduce_task_output_dir/side"'"""
+    sh(f"""eval "$(pipes-submit --stand-in hdfs)"; hadoop fs -put in/a /a
+        mapred streaming -input /a -output /out -reducer NONE -mapper {mapper}""")
+    assert (sh.folder / "hdfs/out/side").read_text() == "1\n2\n3\n"

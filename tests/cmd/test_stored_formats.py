@@ -4,7 +4,7 @@ All three are of one job: cat over two files, into two partitions. Its reducer, 
 """
 
 import pytest
-from jobs import log_of
+from support.jobs import log_of
 
 PARTS = ["a\t1\na\t1\na\t2\nc\té\n".encode(), b"b\t1\n"]
 

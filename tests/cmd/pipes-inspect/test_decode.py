@@ -6,7 +6,7 @@ import struct
 import subprocess
 
 import pytest
-from wire import DUMPS, OUTPUT, PROGRESS, SAMPLES, dump, frame, json_lines, map_task, message, uplink
+from support.wire import DUMPS, OUTPUT, PROGRESS, SAMPLES, dump, frame, json_lines, map_task, message, uplink
 
 PAIRS = sorted(path.stem for path in DUMPS.glob("*.down"))
 RECORDINGS = {name: f"{DUMPS}/{name}.down {DUMPS}/{name}.up" for name in PAIRS}
