@@ -79,11 +79,27 @@ std::optional<int64_t> parse_decimal_or_hex(std::string_view text) {
 
 }  // namespace
 
+std::string default_text(const Key& key) {
+  return std::visit(
+      [](auto value) {
+        if constexpr (std::same_as<decltype(value), ByteSize>) {
+          return std::to_string(value.bytes);
+        } else {
+          return fmt::format("{}", value);
+        }
+      },
+      key.fallback);
+}
+
 void Configuration::set(std::string_view key, std::string_view value) {
   entries_.insert_or_assign(std::string(current_name_of(trim(key))), std::string(value));
 }
 
 void Configuration::unset(std::string_view key) { entries_.erase(std::string(current_name_of(key))); }
+
+void Configuration::set_default(const Key& key) {
+  if (!has(key)) set(key, default_text(key));
+}
 
 void Configuration::load_xml(const std::string& path) {
   if (!path_exists(path)) {
@@ -129,6 +145,22 @@ std::string Configuration::get(std::string_view key, std::string_view fallback) 
   }
   throw UsageError("the variables in {}='{}' form a cycle, or reach the limit of {} replacements",
                    printable(key), excerpt(get_raw(key)), kMaxReplacements);
+}
+
+int64_t Configuration::get(const IntKey& key, int64_t fallback) const {
+  const int64_t value = get_int(key.name, fallback);
+  const auto [least, most] = key.range;
+  if (value >= least && value <= most) return value;
+  if (most == INT64_MAX) throw UsageError("{} must be above {}, not {}", key.name, least - 1, value);
+  throw UsageError("{} must be from {} to {}, not {}", key.name, least, most, value);
+}
+
+double Configuration::get(const DoubleKey& key) const {
+  const double value = get_double(key.name, std::get<double>(key.fallback));
+  const auto [least, most] = key.range;
+  if (most == INT64_MAX || (value > static_cast<double>(least) && value <= static_cast<double>(most)))
+    return value;
+  throw UsageError("{} must be above {} and at most {}, not {}", key.name, least, most, value);
 }
 
 int64_t Configuration::get_int(std::string_view key, int64_t fallback) const {

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <map>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "conf/key.h"
 
 namespace pipes {
 
@@ -17,7 +20,15 @@ class Configuration {
 
   // Overrides even a final value, as -D does.
   void set(std::string_view key, std::string_view value);
+  void set(const Key& key, std::string_view value) { set(key.name, value); }
+  void set(const IntKey& key, int64_t value) { set(key.name, std::to_string(value)); }
+  void set(const SizeKey& key, int64_t value) { set(key.name, std::to_string(value)); }
+  void set(const BoolKey& key, std::same_as<bool> auto value) { set(key.name, value ? "true" : "false"); }
   void unset(std::string_view key);
+  void unset(const Key& key) { unset(key.name); }
+
+  // Sets a key that is absent to its declared default, for tasks to see.
+  void set_default(const Key& key);
 
   // Reads a configuration file over what is set, except for keys that an earlier file made final.
   // Throws UsageError with the file and line. A file that does not exist gets a warning, since Hadoop goes
@@ -29,8 +40,23 @@ class Configuration {
 
   // A key set to the empty string counts as absent, here and in the getters: Hadoop's job.xml drops it.
   bool has(std::string_view key) const;
+  bool has(const Key& key) const { return has(key.name); }
 
-  // The value with ${...} expanded. The getters throw UsageError that names the key and the value.
+  // The value with ${...} expanded, or else the key's default. Throws UsageError, which names the key and the
+  // value, if that is malformed or out of range; but a malformed boolean gets a warning, as Hadoop goes on.
+  std::string get(const TextKey& key) const { return get(key, std::get<std::string_view>(key.fallback)); }
+  int64_t get(const IntKey& key) const { return get(key, std::get<int64_t>(key.fallback)); }
+  bool get(const BoolKey& key) const { return get(key, std::get<bool>(key.fallback)); }
+  int64_t get(const SizeKey& key) const { return get(key, std::get<ByteSize>(key.fallback).bytes); }
+  double get(const DoubleKey& key) const;
+
+  // For a default that depends on other things.
+  std::string get(const TextKey& key, std::string_view fallback) const { return get(key.name, fallback); }
+  int64_t get(const IntKey& key, int64_t fallback) const;
+  bool get(const BoolKey& key, bool fallback) const { return get_bool(key.name, fallback); }
+  int64_t get(const SizeKey& key, int64_t fallback) const { return get_size(key.name, fallback); }
+
+  // For a name that is known only at run time.
   std::string get(std::string_view key, std::string_view fallback = "") const;
   int64_t get_int(std::string_view key, int64_t fallback) const;
   double get_double(std::string_view key, double fallback) const;
@@ -40,6 +66,7 @@ class Configuration {
 
   // The value as it was written; empty if absent.
   std::string get_raw(std::string_view key) const;
+  std::string get_raw(const Key& key) const { return get_raw(key.name); }
 
   // Everything as it was written, under current names, empty values included.
   const Entries& entries() const { return entries_; }

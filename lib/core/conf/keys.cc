@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/other_keys.h"
 
 namespace pipes {
 namespace {
@@ -22,26 +23,36 @@ bool matches(std::string_view pattern, std::string_view key) {
 // Old and current. What the job provides is left out: nobody means to set it.
 std::vector<std::string_view> settable_names() {
   std::vector<std::string_view> names;
-  for (const KnownKey& row : known_keys()) {
-    if (row.support == KeySupport::kProvided || row.name.find('*') != std::string_view::npos) continue;
-    names.push_back(row.name);
-    for (const std::string_view old : old_names_of(row.name)) names.push_back(old);
+  for (const Key* row : known_keys()) {
+    if (row->support == KeySupport::kProvided || row->name.find('*') != std::string_view::npos) continue;
+    names.push_back(row->name);
+    for (const std::string_view old : old_names_of(row->name)) names.push_back(old);
   }
   return names;
 }
 
 std::optional<std::string> intended_key(std::string_view key, const std::vector<std::string_view>& names) {
   // Hadoop's Streaming manual leaves a word out of this one.
-  if (key == "stream.num.reduce.output.fields") return "stream.num.reduce.output.key.fields";
+  if (key == "stream.num.reduce.output.fields") return std::string(keys.stream_reduce.output_key_fields.name);
   return nearest(key, names);
 }
 
 }  // namespace
 
-const KnownKey* find_known_key(std::string_view key) {
+constinit const Keys keys;
+
+std::vector<const Key*> known_keys() {
+  std::vector<const Key*> rows;
+  for (const std::span<const Key> table : {keys.declared(), other_keys()}) {
+    for (const Key& row : table) rows.push_back(&row);
+  }
+  return rows;
+}
+
+const Key* find_known_key(std::string_view key) {
   key = current_name_of(key);
-  for (const KnownKey& row : known_keys()) {
-    if (matches(row.name, key)) return &row;
+  for (const Key* row : known_keys()) {
+    if (matches(row->name, key)) return row;
   }
   return nullptr;
 }
@@ -49,7 +60,7 @@ const KnownKey* find_known_key(std::string_view key) {
 void check_keys(const Configuration& conf) {
   std::vector<std::string_view> names;
   for (const auto& [key, raw_value] : conf.entries()) {
-    const KnownKey* const row = find_known_key(key);
+    const Key* const row = find_known_key(key);
     if (row == nullptr) {
       if (names.empty()) names = settable_names();
       if (const std::optional<std::string> intended = intended_key(key, names)) {
@@ -58,8 +69,8 @@ void check_keys(const Configuration& conf) {
       }
     } else if (row->support == KeySupport::kRefused && !raw_value.empty()) {
       const std::string value = conf.get(key);
-      if (to_lower(trim(value)) == row->fallback) continue;
-      throw UsageError("{}={} is refused: {}", printable(key), excerpt(value), row->meaning);
+      if (to_lower(trim(value)) == std::get<std::string_view>(row->fallback)) continue;
+      throw UsageError("{}={} is refused: {}", printable(key), excerpt(value), row->help);
     }
   }
 }

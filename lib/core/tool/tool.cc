@@ -28,9 +28,9 @@ size_t find_word(const Words& words, const Command& command, Predicate matches) 
 
 std::vector<std::string_view> settable_keys() {
   std::vector<std::string_view> names;
-  for (const KnownKey& key : known_keys()) {
-    if (key.support == KeySupport::kSupported && key.name.find('*') == std::string_view::npos)
-      names.push_back(key.name);
+  for (const Key* key : known_keys()) {
+    if (key->support == KeySupport::kSupported && key->name.find('*') == std::string_view::npos)
+      names.push_back(key->name);
   }
   return names;
 }

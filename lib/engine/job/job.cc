@@ -34,9 +34,9 @@ StepKeys keys_of(Role role) {
 }
 
 bool is_pipes_step(const Configuration& conf, Role role) {
-  const StepKeys keys = keys_of(role);
-  return is_pipes_job(conf) && role != Role::kCombiner && !conf.has(keys.command) &&
-         !conf.get_bool(keys.is_java, false);
+  const StepKeys step = keys_of(role);
+  return is_pipes_job(conf) && role != Role::kCombiner && !conf.has(step.command) &&
+         !conf.get_bool(step.is_java, false);
 }
 
 bool is_stock_class(std::string_view name) {
@@ -170,14 +170,14 @@ std::vector<Split> Job::plan(const std::vector<std::string>& inputs) {
 }
 
 std::unique_ptr<Step> Job::make_step(Role role) {
-  const StepKeys keys = keys_of(role);
+  const StepKeys step = keys_of(role);
   if (is_pipes_step(conf_, role)) {
     std::vector<std::string> words = {"./" + pipes_program_};
     if (const std::string key = fmt::format("{}.interpretor", kExecutable); conf_.has(key))
       words.insert(words.begin(), conf_.get(key));
     return make_pipes_step(programs_.emplace_back(find_program(words, role, context_)), role, conf_);
   }
-  const std::string command = conf_.get_raw(keys.command);
+  const std::string command = conf_.get_raw(step.command);
   if (role != Role::kMapper && to_lower(command) == "aggregate") {
     return make_stock_step(role == Role::kReducer ? kAggregateReducer : kAggregateCombiner, role, conf_);
   }
@@ -185,7 +185,7 @@ std::unique_ptr<Step> Job::make_step(Role role) {
     return make_streaming_step(programs_.emplace_back(find_program(split_command(command), role, context_)),
                                role, conf_);
   }
-  const std::string name = command.empty() ? conf_.get(keys.java_class, keys.default_class) : command;
+  const std::string name = command.empty() ? conf_.get(step.java_class, step.default_class) : command;
   return name.empty() ? nullptr : make_stock_step(name, role, conf_);
 }
 

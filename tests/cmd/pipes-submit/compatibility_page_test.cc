@@ -19,12 +19,16 @@ namespace {
 
 using Names = std::set<std::string>;
 
-// The text under a heading, with continued lines joined.
-std::string section(std::string_view heading) {
+std::string raw_section(std::string_view heading) {
   const std::string page = read_file("../man/pipes-compatibility.7.md");
   const size_t start = page.find(fmt::format("\n# {}\n", heading));
   REQUIRE_MESSAGE(start != std::string::npos, std::string(heading));
-  std::string text = page.substr(start, page.find("\n# ", start + 1) - start);
+  return page.substr(start, page.find("\n# ", start + 1) - start);
+}
+
+// The text under a heading, with continued lines joined.
+std::string section(std::string_view heading) {
+  std::string text = raw_section(heading);
   for (size_t at; (at = text.find("\n  ")) != std::string::npos;) text.replace(at, 3, " ");
   return text;
 }
@@ -55,23 +59,46 @@ TEST_CASE("the compatibility page lists each of Hadoop's flags once") {
   check_same(page, code);
 }
 
-TEST_CASE("the compatibility page lists each key under its kind of support, with its meaning and default") {
+// Breaks a line of the page before it passes 120 columns.
+std::string wrapped(std::string_view line, std::string_view indent) {
+  std::string text;
+  size_t column = 0;
+  for (const std::string_view word : split(line, " ")) {
+    const bool breaks = column + 1 + word.size() > 120;
+    if (column > 0) text += breaks ? fmt::format("\n{}", indent) : " ";
+    column = (breaks ? indent.size() : column + (column > 0 ? 1 : 0)) + word.size();
+    text += word;
+  }
+  return text + "\n";
+}
+
+// The list that ends the section on one kind of key.
+std::string key_list(KeySupport support) {
+  std::string items;
+  std::vector<std::string> names;
+  for (const Key* key : known_keys()) {
+    if (key->support != support) continue;
+    names.push_back(fmt::format("`{}`", key->name));
+    std::string fallback =
+        key->fallback_in_words.empty() ? default_text(*key) : std::string(key->fallback_in_words);
+    if (support == KeySupport::kProvided) fallback.clear();
+    items += wrapped(
+        fmt::format("- `{}`: {}{}", key->name, key->help, fallback.empty() ? "" : " (" + fallback + ")"),
+        "  ");
+  }
+  return support == KeySupport::kNoEffect ? wrapped(join(names, ", "), "") : items;
+}
+
+TEST_CASE("each list of keys on the compatibility page is the one made from the declarations") {
   const std::pair<KeySupport, std::string_view> headings[] = {{KeySupport::kSupported, "SUPPORTED KEYS"},
                                                               {KeySupport::kProvided, "PROVIDED KEYS"},
                                                               {KeySupport::kNoEffect, "KEYS WITHOUT EFFECT"},
                                                               {KeySupport::kRefused, "REFUSED KEYS"}};
   for (const auto& [support, heading] : headings) {
-    const std::string text = section(heading);
-    Names code;
-    for (const KnownKey& key : known_keys()) {
-      if (key.support != support) continue;
-      code.emplace(key.name);
-      if (key.meaning.empty()) continue;
-      const std::string fallback = key.fallback.empty() ? "" : fmt::format(" ({})", key.fallback);
-      const std::string line = fmt::format("- `{}`: {}{}\n", key.name, key.meaning, fallback);
-      CHECK_MESSAGE(text.find(line) != std::string::npos, "the page lacks: ", line);
-    }
-    check_same(quoted_in(text), code);
+    const std::string text = raw_section(heading);
+    const std::string expected = key_list(support);
+    const std::string advice = fmt::format("the last paragraph of {} must be:\n\n{}\n", heading, expected);
+    CHECK_MESSAGE(text.ends_with("\n\n" + expected), advice);
   }
 }
 

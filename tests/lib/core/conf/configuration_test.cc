@@ -110,8 +110,7 @@ TEST_CASE("a key that would change the result is refused, under its old name too
 }
 
 TEST_CASE("no row of the key table is hidden by an earlier one") {
-  for (const KnownKey& row : known_keys())
-    CHECK_MESSAGE(find_known_key(row.name) == &row, std::string(row.name));
+  for (const Key* row : known_keys()) CHECK_MESSAGE(find_known_key(row->name) == row, std::string(row->name));
 }
 
 }  // namespace
