@@ -18,7 +18,7 @@ enum class KeySupport {
 };
 
 // Both ends count, but a number with a fraction must lie above `least`.
-struct KeyRange {
+struct ValueRange {
   int64_t least = INT64_MIN;
   int64_t most = INT64_MAX;
 };
@@ -34,7 +34,7 @@ struct Key {
   std::string_view help;  // Of a refused key, the reason.
   std::variant<std::string_view, int64_t, double, bool, ByteSize> fallback;  // The default, and so the type.
   std::string_view fallback_in_words;  // For a default that depends on other things, or reads badly.
-  KeyRange range;
+  ValueRange range;
   std::string_view old_name;  // In Hadoop 1.
 };
 
@@ -73,10 +73,10 @@ class KeyList {
   constexpr TextKey text(Names names, std::string_view fallback, Words help, Words in_words = "") {
     return {add({KeySupport::kSupported, names.current, help, fallback, in_words, {}, names.old})};
   }
-  constexpr IntKey integer(Names names, int64_t fallback, KeyRange range, Words help, Words in_words = "") {
+  constexpr IntKey integer(Names names, int64_t fallback, ValueRange range, Words help, Words in_words = "") {
     return {add({KeySupport::kSupported, names.current, help, fallback, in_words, range, names.old})};
   }
-  constexpr DoubleKey number(Names names, double fallback, KeyRange range, Words help) {
+  constexpr DoubleKey number(Names names, double fallback, ValueRange range, Words help) {
     return {add({KeySupport::kSupported, names.current, help, fallback, "", range, names.old})};
   }
   constexpr BoolKey boolean(Names names, bool fallback, Words help, Words in_words = "") {

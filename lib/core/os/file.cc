@@ -206,6 +206,12 @@ std::string absolute_path(std::string_view path) {
   return folded.empty() ? "/" : folded;
 }
 
+std::optional<std::string> real_path(const std::string& path) {
+  char resolved[PATH_MAX];
+  if (realpath(path.c_str(), resolved) == nullptr) return std::nullopt;
+  return resolved;
+}
+
 std::string base_name(std::string_view path) {
   while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
   return std::string(path.substr(path.rfind('/') + 1));

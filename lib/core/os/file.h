@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -93,6 +94,8 @@ void rename_path(const std::string& from, const std::string& to);
 
 // Absolute, with ".", ".." and "//" folded away as text; links are not resolved.
 std::string absolute_path(std::string_view path);
+// With links resolved too. Nothing, with errno set, if the path leads nowhere.
+std::optional<std::string> real_path(const std::string& path);
 std::string base_name(std::string_view path);
 std::string parent_path(std::string_view path);
 

@@ -25,9 +25,8 @@ bool is_real_folder(const std::string& path) {
   return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-std::string real_path(const std::string& path) {
-  char resolved[PATH_MAX];
-  return realpath(path.c_str(), resolved) != nullptr ? resolved : absolute_path(path);
+std::string resolved_path(const std::string& path) {
+  return real_path(path).value_or(absolute_path(path));
 }
 
 bool holds_output(const std::string& folder) {
@@ -165,10 +164,10 @@ void OutputFolder::check_replaceable(const std::vector<std::string>& needed) con
         "--overwrite replaces only a job's output, and {} has no _SUCCESS and holds more than part files",
         path_);
   }
-  const std::string inside = real_path(path_) + "/";
+  const std::string inside = resolved_path(path_) + "/";
   for (const std::string& path : needed) {
     if (!Uri::parse(path).scheme.empty()) continue;
-    for (const std::string& place : {real_path(path), real_path(parent_path(path)) + "/" + base_name(path)}) {
+    for (const std::string& place : {resolved_path(path), resolved_path(parent_path(path)) + "/" + base_name(path)}) {
       if ((place + "/").starts_with(inside))
         throw Error("--overwrite will not replace {}: it holds {}, which the job needs", path_, path);
     }

@@ -5,11 +5,11 @@
 
 namespace pipes {
 
-// Gives each record the LongWritable key that `offset_of(record)` returns, kept in `keys`, and makes its old
-// key its value.
+// Gives each record the LongWritable key that `offset_of(record)` returns, kept in `key_bytes`, and makes its
+// old key its value.
 template <typename OffsetOf>
-void key_by_offset(std::span<Record> records, Buffer& keys, OffsetOf offset_of) {
-  char* key = keys.room(records.size() * sizeof(uint64_t));
+void key_by_offset(std::span<Record> records, Buffer& key_bytes, OffsetOf offset_of) {
+  char* key = key_bytes.room(records.size() * sizeof(uint64_t));
   for (Record& record : records) {
     const uint64_t offset = offset_of(record);
     record = {{key, sizeof offset}, record.key};

@@ -16,12 +16,6 @@
 namespace pipes {
 namespace {
 
-std::optional<std::string> real_path(const std::string& path) {
-  char resolved[PATH_MAX];
-  if (realpath(path.c_str(), resolved) == nullptr) return std::nullopt;
-  return resolved;
-}
-
 Refused refusal(std::string_view verb, const std::string& path) {
   const int code = errno;
   return {code, fmt::format("cannot {} {}: {}", verb, printable(path), describe_errno(code))};

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "os/file.h"
 #include "storage/local.h"
 #include "storage/uri.h"
@@ -33,6 +34,13 @@ Uri default_file_system(const Configuration& conf) {
 }
 
 }  // namespace
+
+bool is_stand_in(const Configuration& conf) { return conf.has(keys.stand_in_root); }
+
+void take_stand_in_from_environment(Configuration& conf) {
+  const char* const root = std::getenv(kStandInRootVariable);
+  if (root != nullptr && *root != '\0') conf.set(keys.stand_in_root, root);
+}
 
 std::string hdfs_user(const Configuration& conf) {
   const char* const user = std::getenv("HADOOP_USER_NAME");

@@ -84,6 +84,12 @@ class Storage {
   virtual void remove(const std::string& uri, bool recursive) = 0;
 };
 
+// Whether a local folder plays HDFS. Bare paths and hdfs: URIs then land under it.
+bool is_stand_in(const Configuration& conf);
+
+// Makes the folder that kStandInRootVariable names play HDFS, if that is set.
+void take_stand_in_from_environment(Configuration& conf);
+
 // Who we are to HDFS: pipes.hdfs.user, or else $HADOOP_USER_NAME, or else the login name.
 std::string hdfs_user(const Configuration& conf);
 
