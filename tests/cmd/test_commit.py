@@ -154,3 +154,13 @@ def test_a_job_for_slurm_is_refused_before_anything_is_written(sh, tmp_path, bui
     result = sh(f"PATH={build}/bin pipes-submit -input in -output out -mapper /bin/cat {words}", status=1)
     assert error in result.err.decode()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_reduce_alone_has_the_counters_that_it_has_in_its_job(sh):
+    def counters_of_reduce(command):
+        lines = sh(command).err.decode().splitlines()
+        return [line for line in lines if line.startswith(("\t\tReduce ", "\t\tBytes Written"))]
+
+    in_job = counters_of_reduce("seq 5 >in; pipes-submit -input in -output out -mapper cat -reducer cat --job-dir job")
+    assert any("Reduce shuffle bytes" in line for line in in_job)
+    assert counters_of_reduce("pipes-reduce --job job --partition 0 --counters --output alone") == in_job

@@ -57,3 +57,17 @@ def test_a_stage_tool_says_how_to_repeat_one_of_its_tasks(sh):
     command = "pipes-child --input in --mapper 'grep a' --text"
     option = re.search("repeat it alone: add (.*) to this command", log_of(sh(command, status=1)))[1]
     assert "in/b.txt:0+2) failed" in log_of(sh(f"{command} {option}", status=1))
+
+
+@pytest.mark.parametrize(
+    ("phase", "flags"),
+    [("map", "-mapper bad"), ("map", "-mapper bad -reducer NONE"), ("reduce", "-mapper cat -reducer bad")],
+    ids=["map", "map only", "reduce"],
+)
+def test_a_task_that_a_successful_job_gave_up_can_be_repeated(sh, phase, flags):
+    write(sh, "in/b.txt", "c\t3\n")
+    script(sh, "bad", """awk '$1 == "b" { print "cannot take b" >"/dev/stderr"; exit 3 } 1'""")
+    generic = f"-D mapreduce.{phase}.failures.maxpercent=60 -D mapreduce.job.reduces=2 -files bad"
+    commands = re.findall("repeat it alone: (.*)", log_of(sh(submit(flags, generic))))
+    assert (sh.folder / "out/_SUCCESS").exists()
+    assert_has(log_of(sh(f"cd / && {commands[-1]}", status=1)), [f"{phase} ", "cannot take b"])

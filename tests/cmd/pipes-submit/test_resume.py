@@ -195,3 +195,20 @@ def test_resume_refuses_other_split_points(sh):
     sh(f"pipes-submit {job} --job-dir job", status=1)
     sh(points.format(5))
     assert b"the file of split points has changed" in sh("pipes-submit --resume job", status=1).err
+
+
+SLOW_FLOCK = """#include <sys/syscall.h>
+#include <unistd.h>
+int flock(int fd, int how) { long result = syscall(SYS_flock, fd, how); if (!result) usleep(20000); return result; }"""
+
+
+def test_looking_at_a_job_never_makes_it_seem_to_be_running(sh):
+    """Each resumed job fails again at once. Any lock that the onlooker takes, it holds as a busy machine would."""
+    fail_at(sh, "m0")
+    sh("cc -shared -fPIC -x c - -o slow.so && touch break-m0", SLOW_FLOCK.encode())
+    result = sh(
+        """until test -e stop; do LD_PRELOAD=./slow.so pipes-inspect job job; done >/dev/null 2>&1 &
+        for try in $(seq 30); do pipes-submit --resume job; done; touch stop; wait"""
+    )
+    assert "still running" not in log_of(result)
+    assert tasks_run(sh) == ["m0"] * 30
