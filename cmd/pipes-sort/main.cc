@@ -1,16 +1,20 @@
-#include "stage/job_options.h"
+#include "segment/from_option.h"
+#include "stage/stages.h"
+#include "tool/options.h"
 
 int main(int argc, char** argv) {
-  pipes::Tool tool("pipes-sort", "Partition and sort records, as Hadoop's shuffle does");
-  tool.example(
-      "pipes-child --input books --program ./wordcount | pipes-sort | pipes-reduce --program ./wordcount");
-  tool.example("pipes-sort --text --memory 256M table.tsv >sorted.tsv");
+  pipes::Tool tool(
+      {"pipes-sort",
+       "Partition and sort records, as Hadoop's shuffle does",
+       {"pipes-child --input books --program ./wordcount | pipes-sort | pipes-reduce --program ./wordcount",
+        "pipes-sort --text --memory 256M table.tsv >sorted.tsv"}});
+  CLI::App& app = tool.app();
   pipes::SortStageOptions options;
-  tool.positional("FILE", options.paths, "Streams, runs or text; by default standard input",
-                  pipes::Command::Need::kOptional);
-  tool.value("-o,--output", "FILE", options.output_path, "Write a run file, which may be one of the inputs");
-  tool.flag("--text", options.writes_text, "Write key TAB value lines");
-  pipes::add_input_kind_option(tool, options.kind);
+  app.add_option("FILE", options.paths, "Streams, runs or text; by default standard input");
+  app.add_option("-o,--output", options.output_path, "Write a run file, which may be one of the inputs")
+      ->type_name("FILE");
+  app.add_flag("--text", options.writes_text, "Write key TAB value lines");
+  pipes::add_from_option(app, options.kind);
   pipes::add_reduces_option(tool);
   pipes::add_resource_options(tool);
 

@@ -1,13 +1,14 @@
 #include "stage/stages.h"
-#include "tool/tool.h"
+#include "tool/options.h"
 
 int main(int argc, char** argv) {
-  pipes::Tool tool("pipes-split", "Cut input files into splits, as Hadoop would");
-  tool.example("pipes-split books | pipes-child --mapper ./map.py --text");
-  tool.example("pipes-split -D mapreduce.input.fileinputformat.input.dir.recursive=true 'logs/2024-*'");
+  pipes::Tool tool(
+      {"pipes-split",
+       "Cut input files into splits, as Hadoop would",
+       {"pipes-split books | pipes-child --mapper ./map.py --text",
+        "pipes-split -D mapreduce.input.fileinputformat.input.dir.recursive=true 'logs/2024-*'"}});
   pipes::Words paths;
-  tool.positional("PATH", paths, "Files, folders or globs; with --job, the job's own by default",
-                  pipes::Command::Need::kOptional);
+  tool.app().add_option("PATH", paths, "Files, folders or globs; with --job, the job's own by default");
 
   return tool.run(argc, argv, [&](pipes::Invocation& call) {
     pipes::run_split_stage(call.settings, paths, call.job_folder);

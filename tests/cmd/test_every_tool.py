@@ -24,6 +24,15 @@ def test_version_is_one_line(sh, tool):
     assert re.fullmatch(rf"{tool} \d+\.\d+\.\d+\n", sh(f"{tool} --version").out.decode())
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["pipes-sort --from tape --frobnicate", "pipes-inspect job", "pipes-child --task x", "pipes-submit --runner x"],
+)
+def test_help_and_version_work_on_a_line_with_mistakes(sh, line):
+    assert b"\nUsage: " in sh(f"{line} --help").out
+    assert sh(f"{line} --version --help").out == sh(f"{line.split()[0]} --version").out
+
+
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a_mistyped_option_gets_the_nearest_and_stays_text(sh, tool):
     result = sh(f"{tool} --quiet$'\\e'", status=1 if tool == "pipes-submit" else 2)

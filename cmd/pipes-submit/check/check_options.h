@@ -2,11 +2,8 @@
 #pragma once
 
 #include "check/checked_job.h"
-#include "tool/command.h"
 
 namespace pipes {
-
-void add_check_options(Command& command, CheckOptions& options);
 
 // Throws UsageError if the options do not go together, or with a job whose -output is `output`.
 void check_combination(const CheckOptions& options, std::string_view output);

@@ -1,9 +1,8 @@
 #include "hadoop/hadoop_command.h"
 
-#include <cstdlib>
-
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "hadoop/hadoop_log.h"
 #include "hadoop/hadoop_settings.h"
 #include "storage/storage.h"
@@ -16,22 +15,14 @@ constexpr std::string_view kStreamingFailed = "Streaming Command Failed!\n";
 
 }  // namespace
 
-HadoopCommand::HadoopCommand(Tool& tool) {
-  tool.usage("[pipes|streaming] [GENERIC OPTION]... -input PATH -output DIR [OPTION]...");
-  show_hadoop_flags(tool);
-  tool.speak(*this);
-}
-
-Words HadoopCommand::take(const Words& words, const Command& ours) {
-  Words rest = words;
-  line_ = take_hadoop_verb(rest, ours);
-  take_hadoop_flags(rest, ours, line_);
+Words HadoopCommand::take_flags(Words words) {
+  line_ = take_hadoop_verb(words, tool_);
+  take_hadoop_flags(words, tool_, line_);
   return line_.ours;
 }
 
-void HadoopCommand::apply(Configuration& settings) {
-  if (const char* root = std::getenv(kStandInRootVariable); root && *root)
-    settings.set(kStandInRootKey, root);
+void HadoopCommand::apply_flags(Configuration& settings) {
+  take_stand_in_from_environment(settings);
   if (line_.verb == Verb::kRunJob && runner != "hadoop") apply_hadoop_flags(line_, settings);
 }
 
@@ -48,11 +39,11 @@ Submission HadoopCommand::submission(const Invocation& call, bool resumes) const
     return job;
   }
   if (resumes && job.inputs.empty() && job.output.empty()) return job;
-  const bool has_program = settings.has("mapreduce.pipes.executable");
+  const bool has_program = settings.has(keys.executable);
   if (line_.is_pipes) {
-    const std::string inputs = settings.get("mapreduce.input.fileinputformat.inputdir");
+    const std::string inputs = settings.get(keys.input_dir);
     if (job.inputs.empty() && !inputs.empty()) job.inputs = {inputs};
-    if (job.output.empty()) job.output = settings.get("mapreduce.output.fileoutputformat.outputdir");
+    if (job.output.empty()) job.output = settings.get(keys.output_dir);
     if (!has_program) throw UsageError("No application program defined; give -program FILE");
   } else if (has_program && !line_.kind_was_named && !given("mapper") && !given("reducer")) {
     throw UsageError(
@@ -60,7 +51,7 @@ Submission HadoopCommand::submission(const Invocation& call, bool resumes) const
   }
   if (job.inputs.empty()) throw UsageError("Required argument: -input; see pipes-submit --help");
   if (job.output.empty()) throw UsageError("Required argument: -output");
-  if (settings.has(kStandInRootKey) && given("file") && job.output != "-") {
+  if (is_stand_in(settings) && given("file") && job.output != "-") {
     print(fmt::format("packageJobJar: [{}] [] streamjob.jar tmpDir=null\n",
                       printable(join(line_.all("file"), ", "))));
   }
@@ -68,7 +59,7 @@ Submission HadoopCommand::submission(const Invocation& call, bool resumes) const
 }
 
 int HadoopCommand::conclude(const Submission& job, bool succeeded) const {
-  const bool is_pipes = job.settings.get("pipes.job.kind") == "pipes";
+  const bool is_pipes = job.settings.get(keys.job_kind) == "pipes";
   if (succeeded) {
     if (!is_pipes) log(Level::kInfo, "Output directory: " + job.output, kStreamJob);
     return 0;
@@ -76,7 +67,7 @@ int HadoopCommand::conclude(const Submission& job, bool succeeded) const {
   if (!is_pipes) {
     log(Level::kError, "Job not successful!", kStreamJob);
     print_to_stderr(kStreamingFailed);
-  } else if (job.settings.has(kStandInRootKey)) {
+  } else if (is_stand_in(job.settings)) {
     print_to_stderr("Exception in thread \"main\" java.io.IOException: Job failed!\n");
   }
   return 1;

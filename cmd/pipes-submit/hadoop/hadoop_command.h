@@ -1,13 +1,4 @@
 // Makes a Tool take the command line of `mapred streaming` and `mapred pipes`, and log and exit as they do.
-//
-//   pipes::Tool tool("pipes-submit", "...");
-//   pipes::HadoopCommand hadoop(tool);
-//   tool.flag("--dry-run", dry_run, "...");
-//   return tool.run(argc, argv, [&](pipes::Invocation& call) {
-//     const pipes::Submission job = hadoop.submission(call);
-//     if (job.verb != pipes::Verb::kRunJob) return pipes::run_typed_bytes_verb(job);
-//     return hadoop.conclude(job, run_job(job));
-//   });
 #pragma once
 
 #include <string>
@@ -27,9 +18,9 @@ struct Submission {
   bool debug = false;
 };
 
-class HadoopCommand final : public Dialect {
+class HadoopCommand final : public Emulation {
  public:
-  explicit HadoopCommand(Tool& tool);
+  explicit HadoopCommand(Tool& tool) : tool_(tool) { tool.emulate(*this); }
 
   // Throws UsageError if a required flag is missing. A job that `resumes` needs none.
   Submission submission(const Invocation& call, bool resumes = false) const;
@@ -37,8 +28,9 @@ class HadoopCommand final : public Dialect {
   // Logs the last lines of a job that ran, and returns the exit status.
   int conclude(const Submission& job, bool succeeded) const;
 
-  Words take(const Words& words, const Command& ours) override;
-  void apply(Configuration& settings) override;
+  std::vector<OptionRow> flag_rows() const override { return hadoop_flag_rows(); }
+  Words take_flags(Words words) override;
+  void apply_flags(Configuration& settings) override;
   void write_log(const LogRecord& record) override;
   // UsageError gives 1. Any other is a refusal at submission, which gives 5 in Streaming and 1 in Pipes.
   int report(const std::exception& error) override;
@@ -49,6 +41,7 @@ class HadoopCommand final : public Dialect {
   std::string runner;
 
  private:
+  const Tool& tool_;
   HadoopLine line_;
 };
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "format/input_format.h"
 #include "format/output_format.h"
 #include "order/partitioner.h"
@@ -112,8 +113,8 @@ Match match_flag(std::string_view word, bool is_pipes) {
 
 class FlagScanner {
  public:
-  FlagScanner(const Words& words, const Command& ours, HadoopLine& line)
-      : words_(words), ours_(ours), line_(line) {}
+  FlagScanner(const Words& words, const Tool& tool, HadoopLine& line)
+      : words_(words), tool_(tool), line_(line) {}
 
   void scan() {
     while (at_ < words_.size()) {
@@ -139,10 +140,10 @@ class FlagScanner {
 
  private:
   // A mistyped "-jobconff" is not our "-j" with a value.
-  size_t our_width(std::string_view word) const {
+  size_t our_width(const std::string& word) const {
     const bool may_be_ours = word.starts_with("--") || word.size() == 2 ||
                              (is_dashed(word) && parse_integer(word.substr(2)).has_value());
-    return may_be_ours ? ours_.option_width(word) : 0;
+    return may_be_ours ? tool_.option_width(word) : 0;
   }
 
   void take_flag(const Match& match) {
@@ -189,7 +190,8 @@ class FlagScanner {
     } else if (flag.name == "conf" || flag.name == "additionalconfspec") {
       ours.insert(ours.end(), {"--conf", value});
     } else if (flag.name == "fs" || flag.name == "dfs") {
-      ours.insert(ours.begin(), {"-D", "fs.defaultFS=" + value});  // Any -D beats it.
+      ours.insert(ours.begin(),
+                  {"-D", fmt::format("{}={}", keys.default_fs.name, value)});  // Any -D beats it.
     } else if (flag.name == "help" || flag.name == "info") {
       ours.emplace_back("--help");
     }
@@ -209,7 +211,7 @@ class FlagScanner {
     }
     const std::string name = word.substr(0, word.find('='));
     if (match_flag(name, line_.is_pipes).flag) return fmt::format("\n  put a space after {}, not =", name);
-    std::string hint = name.size() > 3 ? did_you_mean(name, ours_.all_option_names()) : "";
+    std::string hint = name.size() > 3 ? tool_.option_hint(name) : "";
     if (!hint.empty()) return hint;
     return previous_ && previous_->value_name == "COMMAND" ? advice_on_stray_words()
                                                            : "; see pipes-submit --help";
@@ -232,7 +234,7 @@ class FlagScanner {
   }
 
   const Words& words_;
-  const Command& ours_;
+  const Tool& tool_;
   HadoopLine& line_;
   size_t at_ = 0;
   std::string first_specific_;  // The word that ended the generic options.
@@ -255,11 +257,11 @@ Words HadoopLine::all(std::string_view flag) const {
   return values;
 }
 
-HadoopLine take_hadoop_verb(Words& words, const Command& ours) {
+HadoopLine take_hadoop_verb(Words& words, const Tool& tool) {
   size_t at = 0;
   const auto take = [&](std::string_view wanted) {
-    while (at < words.size() && words[at].starts_with("--") && ours.option_width(words[at]) > 0) {
-      at += ours.option_width(words[at]);
+    while (at < words.size() && words[at].starts_with("--") && tool.option_width(words[at]) > 0) {
+      at += tool.option_width(words[at]);
     }
     if (at >= words.size() || to_lower(words[at]) != wanted) return false;
     words.erase(words.begin() + static_cast<ptrdiff_t>(at));
@@ -283,21 +285,21 @@ HadoopLine take_hadoop_verb(Words& words, const Command& ours) {
   return line;
 }
 
-void take_hadoop_flags(const Words& words, const Command& ours, HadoopLine& line) {
-  FlagScanner(words, ours, line).scan();
+void take_hadoop_flags(const Words& words, const Tool& tool, HadoopLine& line) {
+  FlagScanner(words, tool, line).scan();
 }
 
-void show_hadoop_flags(Command& command) {
+std::vector<OptionRow> hadoop_flag_rows() {
   constexpr const char* kTitles[] = {"Generic options, which go first along with -D", "Any job",
                                      "Streaming jobs", "Pipes jobs"};
+  std::vector<OptionRow> rows;
   for (const HadoopFlag& flag : kFlags) {
-    if (flag.name == "D") continue;  // Every tool lists it.
-    command.group(kTitles[flag.scope]);
-    Option& shown = command.option(fmt::format("-{}", flag.name), std::string(flag.value_name), {},
-                                   std::string(flag.help));
-    if (flag.suggestions) shown.suggestions = flag.suggestions;
+    if (flag.name == "D") continue;
+    const auto values = flag.suggestions ? flag.suggestions() : std::vector<std::string_view>();
+    rows.push_back({fmt::format("-{}", flag.name), std::string(flag.value_name), std::string(flag.help),
+                    join({values.begin(), values.end()}, " "), kTitles[flag.scope]});
   }
-  command.group("Options");
+  return rows;
 }
 
 }  // namespace pipes

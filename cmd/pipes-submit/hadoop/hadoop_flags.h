@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tool/command.h"
+#include "tool/tool.h"
 
 namespace pipes {
 
@@ -34,12 +34,12 @@ struct HadoopLine {
 
 // Reads the leading words that say what to do, and removes them. It never throws, so that a later mistake can
 // be reported as that kind of command does.
-HadoopLine take_hadoop_verb(Words& words, const Command& ours);
+HadoopLine take_hadoop_verb(Words& words, const Tool& tool);
 
-// Reads the rest. Options of `ours` may stand anywhere. Throws UsageError.
-void take_hadoop_flags(const Words& words, const Command& ours, HadoopLine& line);
+// Reads the rest. Options of `tool` may stand anywhere. Throws UsageError.
+void take_hadoop_flags(const Words& words, const Tool& tool, HadoopLine& line);
 
-// Lists the flags in the --help and the completions of `command`.
-void show_hadoop_flags(Command& command);
+// The flags but -D, which every tool has.
+std::vector<OptionRow> hadoop_flag_rows();
 
 }  // namespace pipes

@@ -5,7 +5,7 @@
 #include <ctime>
 
 #include "base/text.h"
-#include "tool/tool.h"
+#include "tool/console.h"
 
 namespace pipes {
 

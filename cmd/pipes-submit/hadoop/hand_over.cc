@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "conf/keys.h"
 #include "conf/resources.h"
 #include "hadoop/hadoop_runner.h"
 #include "storage/storage.h"
-#include "tool/tool.h"
+#include "tool/console.h"
 
 namespace pipes {
 namespace {
@@ -37,12 +38,12 @@ void take_our_options(const Words& words, HadoopJob& job) {
 }
 
 void check_our_keys(const Configuration& settings) {
-  if (settings.has(kStandInRootKey))
+  if (is_stand_in(settings))
     throw UsageError("--runner hadoop needs a real Hadoop, and the stand-in is set up in this shell");
   for (const auto& [key, value] : settings.entries()) {
-    if (key.starts_with("pipes.env.") ||
-        is_among(key, {"pipes.map.command", "pipes.combine.command", "pipes.reduce.command",
-                       "pipes.output.lazy", "pipes.sample.records"}))
+    if (keys.command_env.covers(key) ||
+        is_among(key, {keys.mapper.command.name, keys.combiner.command.name, keys.reducer.command.name,
+                       keys.lazy_output.name, keys.sample_records.name}))
       throw UsageError("{} cannot go with --runner hadoop, which would ignore it; give Hadoop's own flag",
                        key);
     if (is_resource_key(key)) drop(key);
@@ -56,8 +57,7 @@ int hand_over_to_hadoop(const HadoopLine& line, const Invocation& call, bool is_
   take_our_options(line.ours, job);
   check_our_keys(call.settings);
   if (line.verb != Verb::kRunJob) throw UsageError("dumptb and loadtb are not jobs, and take no --runner");
-  if (line.is_pipes)
-    job.program = line.first("program").value_or(call.settings.get("mapreduce.pipes.executable"));
+  if (line.is_pipes) job.program = line.first("program").value_or(call.settings.get(keys.executable));
 
   for (const HadoopLine::Use& use : line.uses) {
     if (is_among(use.flag, {"input", "output"}) && use.value == "-")

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "conf/keys.h"
 #include "format/input_format.h"
 #include "format/sequence_file.h"
 #include "host/binary_framing.h"
@@ -15,7 +16,7 @@ namespace {
 void dump(const Words& paths, Configuration settings) {
   File out = File::create("-");
   refuse_terminal_output(out, "redirect the typed bytes to a file or a program");
-  settings.set("mapred.input.format.class", "org.apache.hadoop.streaming.AutoInputFormat");
+  settings.set(keys.input_format, "org.apache.hadoop.streaming.AutoInputFormat");
   const auto format = make_input_format(settings);
   std::vector<Split> splits = format->plan(paths);
   const auto place = [](const Split& split) { return std::tie(split.ranges[0].uri, split.ranges[0].start); };

@@ -6,7 +6,7 @@
 #include "os/file.h"
 #include "stand_in/fs_shell.h"
 #include "storage/uri.h"
-#include "tool/tool.h"
+#include "tool/console.h"
 
 namespace pipes {
 namespace {

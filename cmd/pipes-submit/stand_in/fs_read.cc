@@ -10,7 +10,7 @@
 #include "format/sequence_file.h"
 #include "os/file.h"
 #include "stand_in/fs_shell.h"
-#include "tool/tool.h"
+#include "tool/console.h"
 
 namespace pipes {
 namespace {

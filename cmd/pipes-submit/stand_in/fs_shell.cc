@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/text.h"
+#include "conf/keys.h"
 #include "hadoop/hadoop_command.h"
 #include "os/file.h"
 #include "storage/glob.h"
@@ -99,7 +100,7 @@ int run_verb(const FsVerb& verb, const Words& words) {
   const char* root = std::getenv(kStandInRootVariable);
   if (!root || !*root) throw Error("{} is not set; see man pipes-stand-in", kStandInRootVariable);
   Configuration settings;
-  settings.set(kStandInRootKey, root);
+  settings.set(keys.stand_in_root, root);
   FsCall call(verb.name, std::move(flags), std::move(arguments), std::move(settings));
   try {
     call.attempt([&] { verb.run(call); });

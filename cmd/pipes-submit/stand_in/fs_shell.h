@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "storage/storage.h"
-#include "tool/command.h"
+#include "tool/invocation.h"
 
 namespace pipes {
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "hadoop/hadoop_command.h"
 #include "os/file.h"
 #include "ship/program.h"
@@ -114,7 +115,7 @@ std::string set_up_stand_in(const std::string& typed_root) {
   }
 
   Configuration settings;
-  settings.set(kStandInRootKey, root);
+  settings.set(keys.stand_in_root, root);
   const std::string user_home = qualify(".", settings);
   make_folders(storage_for(user_home, settings)->local_path(user_home).value_or(root));
 

@@ -1,30 +1,15 @@
 #include "tool/tool.h"
 
-#include <fcntl.h>
-#include <malloc.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <new>
 
-#include "base/error.h"
-#include "base/text.h"
 #include "conf/keys.h"
 #include "conf/settings_file.h"
-#include "os/file.h"
+#include "tool/parse.h"
 
 namespace pipes {
 namespace {
 
-// The position of the first word that is no option's value and that `matches`, before any "--".
-template <typename Predicate>
-size_t find_word(const Words& words, const Command& command, Predicate matches) {
-  for (size_t at = 0; at < words.size() && words[at] != "--";
-       at += command.option_width(words[at]) == 2 ? 2 : 1) {
-    if (matches(words[at])) return at;
-  }
-  return words.size();
-}
+using namespace command_line;
 
 std::vector<std::string_view> settable_keys() {
   std::vector<std::string_view> names;
@@ -37,25 +22,54 @@ std::vector<std::string_view> settable_keys() {
 
 }  // namespace
 
-Tool::Tool(std::string name, std::string summary) : Command(std::move(name), std::move(summary)) {
-  const auto handled_by_dispatch = [](const std::string&) {};
-  group(std::string(kCommonGroup));
-  values("-D", "KEY=VALUE", definitions_, "Set one of Hadoop's keys, or one of ours (pipes.*)").suggestions =
-      settable_keys;
-  values("--conf", "FILE", conf_files_, "Read settings from a Hadoop XML file");
-  value("--job", "DIR", invocation_.job_folder, "Start from the settings of a job folder");
-  flag("--quiet", invocation_.quiet, "Log only warnings and errors");
-  option("-h,--help", "", handled_by_dispatch, "Print this page");
-  option("--version", "", handled_by_dispatch, "Print the version");
-  group("Options");
+Tool::Tool(const Synopsis& synopsis) : app_(std::make_unique<CLI::App>(synopsis.summary, synopsis.name)) {
+  app_->formatter(std::make_shared<HelpPage>(synopsis, [this] { return emulated_flags(); }));
+  app_->set_help_flag();
+  app_->option_defaults()->take_last()->group(kCommonGroup);
+  app_->add_option("-D", definitions_, "Set one of Hadoop's keys, or one of ours (pipes.*)")
+      ->type_name("KEY=VALUE")
+      ->check(suggest(settable_keys()));
+  app_->add_option("--conf", conf_files_, "Read settings from a Hadoop XML file")->type_name("FILE");
+  app_->add_option("--job", invocation_.job_folder, "Start from the settings of a job folder")
+      ->type_name("DIR");
+  app_->add_flag("--quiet", invocation_.quiet, "Log only warnings and errors");
+  // These two act at once, so that no mistake on the line keeps them from working.
+  app_->add_flag_callback(
+          "-h,--help", [] { throw CLI::CallForHelp(); }, "Print this page")
+      ->trigger_on_parse();
+  app_->set_version_flag("--version", synopsis.name + " " PIPES_VERSION "\n", "Print the version")
+      ->trigger_on_parse();
+  app_->option_defaults()->group("Options");
+}
+
+Tool::~Tool() = default;
+
+void Tool::add_setting(const char* option, const char* value_name, const Key& key, const char* help) {
+  const auto take = [this, name = key.name](const std::string& value) {
+    chosen_settings_.emplace_back(name, value);
+  };
+  app_->add_option_function<std::string>(option, take, help)->type_name(value_name);
+}
+
+void Tool::add_setting_flag(const char* option, const Key& key, const char* value, const char* help) {
+  app_->add_flag_callback(
+      option, [this, name = key.name, value] { chosen_settings_.emplace_back(name, value); }, help);
+}
+
+CLI::App& Tool::add_subcommand(const Synopsis& synopsis, Action action) {
+  CLI::App& command =
+      *app_->add_subcommand(synopsis.name, synopsis.summary)->group("Commands")->fallthrough();
+  command.formatter(std::make_shared<HelpPage>(synopsis, [] { return std::vector<OptionRow>(); }));
+  actions_[&command] = std::move(action);
+  return command;
 }
 
 int Tool::run(int argc, const char* const* argv, const Action& action) {
   prepare_process();
   set_log_writer([this](const LogRecord& record) { write_log(record); });
   const auto fail = [&](const std::exception& error, int status) {
-    if (dialect_) return dialect_->report(error);
-    print_error(name_, error.what());
+    if (emulation_) return emulation_->report(error);
+    print_error(app_->get_name(), error.what());
     return status;
   };
   int status = 0;
@@ -76,40 +90,42 @@ int Tool::run(int argc, const char* const* argv, const Action& action) {
 
 int Tool::dispatch(Words words, const Action& action) {
   if (words == Words{"--option-table"}) {
-    print(table());
+    print(option_table(*app_, emulated_flags()));
     return 0;
   }
-  if (dialect_) words = dialect_->take(words, *this);
-  const Command& command = take_subcommand(words);
-  const size_t request = find_word(words, command, [](const std::string& word) {
-    return word == "-h" || word == "--help" || word == "--version";
-  });
-  if (request < words.size()) {
-    print(words[request] == "--version" ? name_ + " " PIPES_VERSION "\n" : command.help());
-    return 0;
+  MaskedLine line = mask_line(*app_, emulation_ ? emulation_->take_flags(std::move(words)) : words);
+  if (trailing_words_.contains(line.command)) {
+    *trailing_words_[line.command] = line.trailing;
+  } else {
+    for (const std::string& word : line.trailing) line.words.push_back(kMask + word);
   }
-  command.parse(words);
-  const Action& chosen = command.action_ ? command.action_ : action;
-  if (!chosen) throw UsageError("expected a command; see {} --help", name_);
+  unmask_values(*app_);
+  if (line.command != app_.get()) unmask_values(*line.command);
+  try {
+    app_->parse(Words(line.words.rbegin(), line.words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    print(line.command->help());
+    return 0;
+  } catch (const CLI::CallForVersion& version) {
+    print(version.what());
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError("{}", explain(error, line));
+  }
+  const Action& chosen = line.command == app_.get() ? action : actions_[line.command];
+  if (!chosen) throw UsageError("expected a command; see {} --help", app_->get_name());
   resolve_settings();
   return chosen(invocation_);
 }
 
-const Command& Tool::take_subcommand(Words& words) const {
-  if (subcommands_.empty()) return *this;
-  const size_t at = find_word(words, *this, [&](const std::string& word) { return option_width(word) == 0; });
-  if (at == words.size() || words[at].starts_with('-')) return *this;
-  std::vector<std::string_view> names;
-  for (const auto& command : subcommands_) {
-    if (command->name_ == words[at]) {
-      words.erase(words.begin() + static_cast<ptrdiff_t>(at));
-      return *command;
-    }
-    names.push_back(command->name_);
-  }
-  const std::string hint = did_you_mean(words[at], names);
-  throw UsageError("unknown command {}{}", shell_quote(words[at]),
-                   hint.empty() ? "; expected one of " + join({names.begin(), names.end()}, ", ") : hint);
+size_t Tool::option_width(const std::string& word) const { return option_width_in(*app_, word); }
+
+std::string Tool::option_hint(std::string_view name) const {
+  return option_hint_in(*app_, emulated_flags(), name);
+}
+
+std::vector<OptionRow> Tool::emulated_flags() const {
+  return emulation_ ? emulation_->flag_rows() : std::vector<OptionRow>();
 }
 
 void Tool::resolve_settings() {
@@ -127,56 +143,49 @@ void Tool::resolve_settings() {
     }
     settings.set(definition.substr(0, equals), definition.substr(equals + 1));
   }
-  if (dialect_) dialect_->apply(settings);
+  if (emulation_) emulation_->apply_flags(settings);
   for (const auto& [key, value] : chosen_settings_) settings.set(key, value);
 }
 
 void Tool::write_log(const LogRecord& record) const {
   if (invocation_.quiet && (record.level == Level::kInfo || record.level == Level::kTaskOutput)) return;
-  if (dialect_) return dialect_->write_log(record);
+  if (emulation_) return emulation_->write_log(record);
   if (record.level == Level::kTaskOutput) return print_task_output(record.message);
-  print_error(name_, fmt::format("{}{}", record.level == Level::kWarning ? "warning: " : "", record.message));
+  print_error(app_->get_name(),
+              fmt::format("{}{}", record.level == Level::kWarning ? "warning: " : "", record.message));
 }
 
-void prepare_process() {
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  // Blocks and pipe buffers come and go all the time, and would otherwise be faulted in afresh each time.
-  mallopt(M_MMAP_THRESHOLD, 2 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
-  // A stand-in for standard output is read-only, so that a result written there fails and is not lost unseen.
-  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY);
-  }
+void add_resource_options(Tool& tool) {
+  tool.app().option_defaults()->group("Resources (none changes a result)");
+  tool.add_setting("--jobs", "N", keys.jobs, "Tasks or threads at once (default: one a core)");
+  tool.add_setting("--memory", "SIZE", keys.memory,
+                   "Stay within this, such as 512M (default: a quarter of what there is)");
+  tool.add_setting("--tmp-dir", "DIR", keys.tmp_dir,
+                   "The folder for spills and scratch files (default: TMPDIR)");
 }
 
-void print(std::string_view text) { File::create("-").write(text); }
-
-void print_to_stderr(std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t size = TEMP_FAILURE_RETRY(write(STDERR_FILENO, text.data(), text.size()));
-    if (size < 0) return;
-    text.remove_prefix(static_cast<size_t>(size));
-  }
+void add_reduces_option(Tool& tool) {
+  tool.add_setting("--reduces", "N", keys.reduces, "The job's count of reducers, and so of partitions");
 }
 
-void print_error(std::string_view tool, std::string_view message) {
-  print_to_stderr(fmt::format("{}: {}\n", tool, printable(message, "\n\t")));
+CLI::Validator suggest(const std::vector<std::string_view>& values) {
+  return CLI::Validator(join({values.begin(), values.end()}, " "));
 }
 
-void print_task_output(std::string_view lines) {
-  if (lines.empty()) return;
-  std::string text = isatty(STDERR_FILENO) ? printable(lines, "\n\t") : std::string(lines);
-  if (!text.ends_with('\n')) text += '\n';
-  print_to_stderr(text);
+CLI::Validator one_of(const std::vector<std::string_view>& values) {
+  return suggest(values).operation([values](const std::string& word) {
+    if (std::ranges::count(values, word) > 0) return std::string();
+    return fmt::format("takes one of {}, not \"{}\"", join({values.begin(), values.end()}, ", "), word);
+  });
 }
 
-void refuse_terminal_input(const File& file, std::string_view expected) {
-  if (file.is_terminal()) throw UsageError("{} is a terminal; expected {}", file.name(), expected);
-}
-
-void refuse_terminal_output(const File& file, std::string_view advice) {
-  if (file.is_terminal()) throw UsageError("will not write binary data to a terminal; {}", advice);
+CLI::Validator whole_number() {
+  return CLI::Validator().operation([](std::string& word) {
+    const int64_t number = parse_integer(word).value_or(-1);
+    if (number < 0) return fmt::format("takes a whole number, 0 or more, not \"{}\"", word);
+    word = std::to_string(number);
+    return std::string();
+  });
 }
 
 }  // namespace pipes

@@ -1,90 +1,112 @@
 // What every main shares: the common options, the settings, the log, and errors as text and a status.
-//
-//   pipes::Tool tool("pipes-split", "Cut input files into splits, as Hadoop would");
-//   tool.example("pipes-split books | pipes-child --mapper ./map.py");
-//   tool.positional("PATH", paths, "Files, folders or globs");
-//   return tool.run(argc, argv, [&](pipes::Invocation& call) { ...; return 0; });
+// CLI11 is slow to compile, so only a file that declares options includes it, through tool/options.h.
 #pragma once
 
 #include <exception>
+#include <functional>
+#include <map>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "base/log.h"
-#include "tool/command.h"
+#include "tool/console.h"
+#include "tool/invocation.h"
+
+namespace CLI {
+class App;
+}  // namespace CLI
 
 namespace pipes {
 
-class File;
+// Returns the exit status.
+using Action = std::function<int(Invocation&)>;
 
-// Another program's command line that shares the words with our options: Hadoop's, in pipes-submit.
-class Dialect {
+// The top of a --help page.
+struct Synopsis {
+  std::string name;
+  std::string summary;
+  Words examples;     // Whole command lines.
+  std::string usage;  // The words after the name. If empty, they are made from the positionals.
+};
+
+// An option as --help, hints and completions show it.
+struct OptionRow {
+  std::string names;        // "--output", or "-o,--output".
+  std::string value_name;   // Empty for a flag.
+  std::string help;         // Empty to stay out of --help.
+  std::string suggestions;  // What shells offer as its value, cut by spaces.
+  std::string group;
+};
+
+// The flags, log and exit statuses of another program that a tool takes the place of: Hadoop's, in
+// pipes-submit.
+class Emulation {
  public:
-  virtual ~Dialect() = default;
+  virtual ~Emulation() = default;
 
-  // Takes its own words, and returns those that are options of `ours`.
-  virtual Words take(const Words& words, const Command& ours) = 0;
-  // Applies what it took. That comes after --conf and -D, and before Command::setting options.
-  virtual void apply(Configuration& settings) = 0;
+  virtual std::vector<OptionRow> flag_rows() const = 0;
+  // Takes its own flags out of `words`, and returns those that are options of the tool.
+  virtual Words take_flags(Words words) = 0;
+  // Applies what it took. That comes after --conf and -D, and before Tool::add_setting options.
+  virtual void apply_flags(Configuration& settings) = 0;
   virtual void write_log(const LogRecord& record) = 0;
   // Tells the user of a failure, and returns the exit status.
   virtual int report(const std::exception& error) = 0;
 };
 
-class Tool : public Command {
+class Tool {
  public:
-  Tool(std::string name, std::string summary);
+  explicit Tool(const Synopsis& synopsis);
+  ~Tool();
 
-  // `dialect` must outlive run().
-  void speak(Dialect& dialect) { dialect_ = &dialect; }
+  // Where options and positionals are declared. Each use of an option takes one word, whole, and of a
+  // repeated single value the last counts. The variables must outlive run().
+  CLI::App& app() { return *app_; }
 
-  // Makes a `Verb`, whose constructor declares a subcommand, and keeps it.
-  template <typename Verb>
-  void add() {
-    verbs_.push_back(std::make_shared<Verb>(*this));
-  }
+  // Declares another spelling of `-D key=VALUE`, and of `-D key=value`.
+  void add_setting(const char* option, const char* value_name, const Key& key, const char* help);
+  void add_setting_flag(const char* option, const Key& key, const char* value, const char* help);
+
+  // A subcommand also takes the tool's options.
+  CLI::App& add_subcommand(const Synopsis& synopsis, Action action);
+  // Gives `target` the words after "--", which are otherwise positionals of `command`.
+  void take_trailing_words(const CLI::App& command, Words& target) { trailing_words_[&command] = &target; }
+
+  // `emulation` must outlive run().
+  void emulate(Emulation& emulation) { emulation_ = &emulation; }
 
   // Parses, and calls the chosen subcommand's action, or else `action`. Returns the exit status: the
   // action's, or 2 after UsageError, 0 after OutputClosed and 1 after any other exception.
   //
-  // Before that it ignores SIGPIPE and SIGXFSZ, opens descriptors 0 to 2 if they are closed, and sets the
-  // log's writer. It starts no thread, so an action may fork.
+  // Before that it calls prepare_process() and sets the log's writer. It starts no thread, so an action may
+  // fork.
   int run(int argc, const char* const* argv, const Action& action = {});
 
   // The part of run() that leaves the process as it is, and throws.
   int dispatch(Words words, const Action& action = {});
 
+  // How many words the option that starts at `word` takes up: 1 or 2, or 0 if the tool has no such option.
+  size_t option_width(const std::string& word) const;
+  // "; did you mean --OPTION?", or nothing if none is close to `name`.
+  std::string option_hint(std::string_view name) const;
+
  private:
-  const Command& take_subcommand(Words& words) const;
+  std::vector<OptionRow> emulated_flags() const;
   void resolve_settings();
   void write_log(const LogRecord& record) const;
 
-  Dialect* dialect_ = nullptr;
-  std::vector<std::shared_ptr<void>> verbs_;
+  std::unique_ptr<CLI::App> app_;
+  Emulation* emulation_ = nullptr;
+  std::map<const CLI::App*, Action> actions_;
+  std::map<const CLI::App*, Words*> trailing_words_;
   Invocation invocation_;
   Words conf_files_;
   Words definitions_;
+  std::vector<std::pair<std::string_view, std::string>> chosen_settings_;
 };
 
-// Ignores SIGPIPE and SIGXFSZ, and opens descriptors 0 to 2 if they are closed.
-void prepare_process();
+// --jobs, --memory and --tmp-dir, under a heading of their own.
+void add_resource_options(Tool& tool);
 
-// One write to standard output. Throws as File::write does.
-void print(std::string_view text);
-
-// One write to standard error. A failure is dropped, having nowhere to go.
-void print_to_stderr(std::string_view text);
-
-// `tool: message` on standard error, made safe for a terminal.
-void print_error(std::string_view tool, std::string_view message);
-
-// What a task printed, on standard error with a final newline. It is escaped only on a terminal.
-void print_task_output(std::string_view lines);
-
-// These throw UsageError if `file` is a terminal. `expected` is like "a record stream from pipes-child",
-// and `advice` like "pipe it to pipes-inspect cat, or give --text".
-void refuse_terminal_input(const File& file, std::string_view expected);
-void refuse_terminal_output(const File& file, std::string_view advice);
+void add_reduces_option(Tool& tool);
 
 }  // namespace pipes

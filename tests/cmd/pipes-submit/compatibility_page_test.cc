@@ -46,12 +46,8 @@ void check_same(const Names& page, const Names& code) {
 }
 
 TEST_CASE("the compatibility page lists each of Hadoop's flags once") {
-  Command command("pipes-submit", "");
-  show_hadoop_flags(command);
   Names code = {"-D"};
-  for (const std::string_view name : command.all_option_names()) {
-    if (!name.starts_with("--") && name != "-h") code.emplace(name);
-  }
+  for (const OptionRow& row : hadoop_flag_rows()) code.insert(row.names);
   Names page;
   for (const char* const heading : {"SUPPORTED FLAGS", "FLAGS WITHOUT EFFECT", "REFUSED FLAGS"}) {
     for (const std::string& name : quoted_in(section(heading))) CHECK_MESSAGE(page.insert(name).second, name);

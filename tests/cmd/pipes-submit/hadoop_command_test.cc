@@ -1,21 +1,23 @@
 #include "hadoop/hadoop_command.h"
 
 #include "conf/cache_entries.h"
+#include "conf/keys.h"
 #include "hadoop/hadoop_log.h"
 #include "os/file.h"
 #include "stock/stock.h"
 #include "support/support.h"
+#include "tool/options.h"
 
 namespace pipes {
 namespace {
 
 struct Parsed : Submission {
   explicit Parsed(const Words& words) {
-    Tool tool("pipes-submit", "Run a job");
+    Tool tool({"pipes-submit", "Run a job"});
     HadoopCommand hadoop(tool);
-    tool.flag("--dry-run", dry_run, "Print the job");
-    tool.value("--job-dir", "DIR", job_dir, "Keep the job folder");
-    tool.setting("--reduces", "N", "mapreduce.job.reduces", "How many reducers");
+    tool.app().add_flag("--dry-run", dry_run, "Print the job");
+    tool.app().add_option("--job-dir", job_dir, "Keep the job folder")->type_name("DIR");
+    tool.add_setting("--reduces", "N", keys.reduces, "How many reducers");
     tool.dispatch(words, [&](Invocation& call) {
       static_cast<Submission&>(*this) = hadoop.submission(call);
       return 0;

@@ -1,23 +1,25 @@
 #include "tool/tool.h"
 
+#include "conf/keys.h"
 #include "conf/settings_file.h"
 #include "support/support.h"
+#include "tool/options.h"
 
 namespace pipes {
 namespace {
 
 struct Sample {
   Sample() {
-    tool.example("sample --text in");
-    tool.flag("--text", text, "Write text");
-    tool.value("-o,--output", "FILE", output, "Where to write");
-    tool.values("--input", "PATH", inputs, "What to read");
-    tool.number("--task", "N", task, "Which task");
-    tool.choice("--from", "FORM", {"text", "stream"}, from, "The input's form");
-    tool.group("Job");
-    tool.setting("--reduces", "N", "mapreduce.job.reduces", "How many partitions");
-    tool.setting_flag("--own-reader", "my.reader", "false", "The program reads");
-    tool.positional("PATH", paths, "Files", Command::Need::kOptional);
+    CLI::App& app = tool.app();
+    app.add_flag("--text", text, "Write text");
+    app.add_option("-o,--output", output, "Where to write")->type_name("FILE");
+    app.add_option("--input", inputs, "What to read")->type_name("PATH");
+    app.add_option("--task", task, "Which task")->type_name("N")->transform(whole_number());
+    app.add_option("--from", from, "The input's form")->type_name("FORM")->check(one_of({"text", "stream"}));
+    app.option_defaults()->group("Job");
+    tool.add_setting("--reduces", "N", keys.reduces, "How many partitions");
+    tool.add_setting_flag("--own-reader", keys.is_java_reader, "false", "The program reads");
+    app.add_option("PATH", paths, "Files");
   }
 
   void parse(const Words& words) {
@@ -27,7 +29,7 @@ struct Sample {
     });
   }
 
-  Tool tool{"sample", "Stand for a tool"};
+  Tool tool{{"sample", "Stand for a tool", {"sample --text in"}}};
   bool text = false;
   std::string output;
   std::string from;
@@ -48,10 +50,49 @@ TEST_CASE("options and positionals may be mixed, and their values arrive untouch
   CHECK(sample.paths == Words{"[a,b]", "-", "--help"});
 }
 
+TEST_CASE("words that mean something to CLI11 arrive whole, as values and as positionals") {
+  for (const std::string word : {"[a,b]", "[]", "a,b", "", "{}", "%%", "++", "a=b", "x=", "\"q\"", " "}) {
+    Sample sample;
+    sample.parse({word, "--input", word, word, "--input=" + word, "--output=" + word, "--", word});
+    CHECK(sample.inputs == Words{word, word});
+    CHECK(sample.output == word);
+    CHECK(sample.paths == Words{word, word, word});
+  }
+}
+
+TEST_CASE("a number is decimal, and each use of it is checked") {
+  Sample sample;
+  sample.parse({"--task=3", "--task", "010"});
+  CHECK(sample.task == 10);
+  for (const char* word : {"0x10", "1e1", "true", "", "9223372036854775808"})
+    CHECK_FAILS_WITH("--task takes a whole number", Sample().parse({"--task", word, "--task=1"}));
+}
+
+TEST_CASE("a flag refuses any value, and a word with a dash is never a positional or a cluster of flags") {
+  for (const char* word : {"--text=true", "--text=", "--text={}", "--help=1", "--version=true"})
+    CHECK_FAILS_WITH("takes no value", Sample().parse({word}));
+  for (const std::string word : {"-5", "---x", "-!", "-hx"})
+    CHECK_FAILS_WITH("unknown option " + word, Sample().parse({word}));
+  CHECK_FAILS_WITH("unknown option -help; did you mean --help?", Sample().parse({"-help"}));
+}
+
+TEST_CASE("neither ++ nor -- ends a subcommand") {
+  const auto operand_of = [](const Words& words) {
+    Tool tool({"sample", "Stand for a tool"});
+    std::string path;
+    tool.add_subcommand({"cat", "Show"}, [](Invocation&) { return 0; }).add_option("FILE", path, "What");
+    tool.dispatch(words);
+    return path;
+  };
+  CHECK(operand_of({"cat", "++"}) == "++");
+  CHECK(operand_of({"--job=", "cat", "--", "--quiet"}) == "--quiet");
+  CHECK_FAILS_WITH("unexpected argument --quiet", operand_of({"cat", "a", "--", "--quiet"}));
+}
+
 TEST_CASE("the words after -- go to a command that asks for them") {
   Sample sample;
   Words program;
-  sample.tool.rest("PROGRAM", program, "What to run");
+  sample.tool.take_trailing_words(sample.tool.app(), program);
   sample.parse({"in", "--", "grep", "--text", "--"});
   CHECK(sample.paths == Words{"in"});
   CHECK(program == Words{"grep", "--text", "--"});
@@ -74,7 +115,7 @@ TEST_CASE("a friendly flag beats -D, which beats --conf, which beats --job") {
   CHECK(settings.get("b") == "conf");
   CHECK(settings.get("c") == "d=e");
   CHECK(settings.get("mapreduce.job.reduces") == "2");
-  CHECK(settings.get("my.reader") == "false");
+  CHECK(settings.get("mapreduce.pipes.isjavarecordreader") == "false");
   CHECK(sample.call.job_folder == folder.path());
   CHECK(sample.paths == Words{"word"});
 }
@@ -92,13 +133,13 @@ TEST_CASE("wrong usage says what was expected") {
 }
 
 TEST_CASE("a subcommand has its own options and its parent's") {
-  Tool tool("sample", "Stand for a tool");
+  Tool tool({"sample", "Stand for a tool"});
   std::string path;
   bool json = false;
-  Command& cat = tool.subcommand("cat", "Show", [](Invocation& call) { return call.quiet ? 7 : 0; });
-  cat.flag("--json", json, "As JSON");
-  cat.positional("FILE", path, "What to show");
-  tool.subcommand("decode", "Decode", [](Invocation&) { return 0; });
+  CLI::App& cat = tool.add_subcommand({"cat", "Show"}, [](Invocation& call) { return call.quiet ? 7 : 0; });
+  cat.add_flag("--json", json, "As JSON");
+  cat.add_option("FILE", path, "What to show")->required();
+  tool.add_subcommand({"decode", "Decode"}, [](Invocation&) { return 0; });
   CHECK(tool.dispatch({"-D", "a=b", "cat", "--json", "decode", "--quiet"}) == 7);
   CHECK(json);
   CHECK(path == "decode");
@@ -110,7 +151,7 @@ TEST_CASE("a subcommand has its own options and its parent's") {
 }
 
 TEST_CASE("help leads with the example and ends with the common options") {
-  const std::string help = Sample().tool.help();
+  const std::string help = Sample().tool.app().help();
   size_t at = 0;
   for (const char* part : {"sample --text in", "Usage: sample [OPTION]... [PATH]...", "-o, --output FILE",
                            "\nJob:\n  --reduces N", "Every tool:", "--version"}) {

@@ -1,0 +1,107 @@
+#include "submit_options.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "conf/keys.h"
+#include "os/file.h"
+#include "tool/options.h"
+
+namespace pipes {
+namespace {
+
+constexpr double kMaxTimeoutSeconds = 1e9;
+
+// A resumed job changes the working folder, so paths are made absolute at once.
+std::function<void(const std::string&)> take_path(std::string_view option, std::string& target) {
+  return [option, &target](const std::string& word) {
+    if (word.empty()) throw UsageError("{} takes a path, not an empty word", option);
+    target = word == "-" ? word : absolute_path(word);
+  };
+}
+
+void add_shake_options(CLI::App& app, CheckOptions& options) {
+  app.add_flag("--shake", options.shakes, "Run it again as a cluster might, and fail if the result changes");
+  const auto take_skipped = [&options](const std::string& list) {
+    for (const std::string_view name : split(list, ",")) {
+      if (std::ranges::count(kFreedoms, name) == 0) {
+        throw UsageError("--shake-skip takes any of {}, not {}",
+                         join({std::begin(kFreedoms), std::end(kFreedoms)}, ", "), shell_quote(name));
+      }
+      options.shake.skipped.emplace_back(name);
+    }
+    options.shakes = true;
+  };
+  app.add_option("--shake-skip", "Shake, but not these: splits, value-order, combiner, reducers, rerun")
+      ->type_name("LIST")
+      ->each(take_skipped)
+      ->check(suggest({std::begin(kFreedoms), std::end(kFreedoms)}));
+  app.add_option("--shake-seed", options.shake.seed, "Shake with other random choices (1)")
+      ->type_name("N")
+      ->transform(whole_number())
+      ->each([&options](const std::string&) { options.shakes = true; });
+}
+
+void add_check_options(Tool& tool, CheckOptions& options) {
+  CLI::App& app = tool.app();
+  app.option_defaults()->group("Checks");
+  tool.add_setting("--sample", "N", keys.sample_records, "Read only the first N records of each input file");
+  app.add_option("--expect", "Compare the output with the one saved there")
+      ->type_name("DIR")
+      ->each(take_path("--expect", options.output.folder));
+  app.add_flag("--expect-unordered", options.output.is_unordered,
+               "Ignore the order of lines, and their files");
+  app.add_flag("--expect-update", options.output.updates, "Save the output there if it differs");
+  app.add_option("--expect-counter", "Check a counter: 'GROUP:NAME=N', or with < or >")
+      ->type_name("TEST")
+      ->each([&options](const std::string& word) { options.counters.emplace_back(word); });
+  app.add_flag("--strict", options.is_strict,
+               "Fail on a retry, and on what would fail or lose data on a cluster");
+  const auto take_timeout = [&options](const std::string& word) {
+    const bool is_plain = word.find_first_not_of("0123456789.") == std::string::npos;  // To Java, "1d" is 1.
+    options.timeout_seconds = std::min(is_plain ? parse_double(word).value_or(0) : 0, kMaxTimeoutSeconds);
+    if (options.timeout_seconds == 0)
+      throw UsageError("--timeout takes a number of seconds above 0, not {}", shell_quote(word));
+  };
+  app.add_option("--timeout", "Fail a job that takes longer")->type_name("SECONDS")->each(take_timeout);
+  add_shake_options(app, options);
+  app.add_option("--junit", "Write a JUnit XML report")
+      ->type_name("FILE")
+      ->each(take_path("--junit", options.junit_path));
+  app.add_option("--summary", "Write status, counters, times and causes as JSON")
+      ->type_name("FILE")
+      ->each(take_path("--summary", options.summary_path));
+}
+
+}  // namespace
+
+void add_submit_options(Tool& tool, std::string& runner, std::string& stand_in_root, SubmitOptions& options) {
+  CLI::App& app = tool.app();
+  app.option_defaults()->group("Running");
+  app.add_option("--runner", runner, "Run here (local), on your Hadoop, or on Slurm")
+      ->type_name("WHERE")
+      ->check(one_of({"local", "hadoop", "slurm"}));
+  app.add_option("--sbatch", options.sbatch_options, "Pass this on to sbatch, as in --sbatch=--time=30")
+      ->type_name("OPTION");
+  tool.add_setting("--elements", "N", keys.slurm_elements,
+                   "The most elements in a Slurm job array (default: 100)");
+  app.add_flag("--overwrite", options.overwrite,
+               "Replace an earlier job's output, once the new one is whole");
+  app.add_flag("--dry-run", options.is_dry_run, "Print the job as a script of the stage tools");
+  app.add_option("--job-dir", options.job_folder, "Keep the job's log and finished tasks there")
+      ->type_name("DIR");
+  app.add_option("--resume", options.resumed_folder, "Carry on the job that had this --job-dir")
+      ->type_name("DIR");
+  app.add_option("--if-changed", options.if_changed,
+                 "If its program has changed: keep or rerun its finished tasks")
+      ->type_name("CHOICE")
+      ->check(one_of({"keep", "rerun"}));
+  app.add_flag("--dump", options.dumps_all, "Record each attempt's traffic in the job folder");
+  app.add_flag("--dump-failed", options.dumps_failed, "The same, of attempts that fail");
+  app.add_option("--stand-in", stand_in_root,
+                 "Print shell lines that put a hadoop command on PATH, with ROOT as HDFS")
+      ->type_name("ROOT");
+  add_resource_options(tool);
+  add_check_options(tool, options.checks);
+}
+
+}  // namespace pipes

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "conf/configuration.h"
+
+namespace pipes {
+
+using Words = std::vector<std::string>;
+
+// What the options that every tool has come to.
+struct Invocation {
+  // Weakest first: the settings of --job, or else the site files; --conf; -D; Tool::add_setting options.
+  Configuration settings;
+  std::string job_folder;  // Empty without --job.
+  bool quiet = false;
+};
+
+}  // namespace pipes
