@@ -1,4 +1,5 @@
 #include "combine_buffer.h"
+#include "keys.h"
 #include "task.h"
 
 namespace pipes::client {
@@ -114,8 +115,9 @@ class MapTask final : public Context<HadoopPipes::MapContext>, public Task {
     output_.partitioner.reset(factory.createPartitioner(*this));
     if (output_.partitioner) route_ = Route::kPartitioned;
     if (combiner_) {
-      const std::string key = "mapreduce.task.io.sort.mb";
-      combine_at_bytes_ = int64_t{session_.conf.hasKey(key) ? session_.conf.getInt(key) : 100} * (1 << 20);
+      const int sort_mb =
+          session_.conf.hasKey(kSortMbKey) ? session_.conf.getInt(kSortMbKey) : kDefaultSortMb;
+      combine_at_bytes_ = int64_t{sort_mb} * (1 << 20);
       route_ = Route::kCombined;
     }
   }
