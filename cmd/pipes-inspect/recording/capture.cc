@@ -44,7 +44,7 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
-struct Segment {
+struct TcpSegment {
   Endpoint from;
   Endpoint to;
   uint32_t sequence;
@@ -67,7 +67,7 @@ std::optional<size_t> link_header_bytes(int link_type) {
 }
 
 // Nothing unless `packet`, of which the capture left out `uncaptured` bytes, is TCP with a payload.
-std::optional<Segment> parse_ipv4(std::string_view packet, size_t uncaptured) {
+std::optional<TcpSegment> parse_ipv4(std::string_view packet, size_t uncaptured) {
   constexpr size_t kMinHeaderBytes = 20;
   const char* const ip = packet.data();
   if (packet.size() < kMinHeaderBytes || (ip[0] & 0xf0) != 0x40 || ip[9] != IPPROTO_TCP) return std::nullopt;
@@ -81,12 +81,12 @@ std::optional<Segment> parse_ipv4(std::string_view packet, size_t uncaptured) {
   if (size == 0) size = packet.size() + uncaptured;  // The kernel's mark for a segment of over 64 KiB.
   if (size <= headers) return std::nullopt;
   const std::string_view payload = packet.substr(std::min(headers, packet.size()), size - headers);
-  return Segment{{get_big_endian<uint32_t>(ip + 12), get_big_endian<uint16_t>(tcp)},
-                 {get_big_endian<uint32_t>(ip + 16), get_big_endian<uint16_t>(tcp + 2)},
-                 get_big_endian<uint32_t>(tcp + 4),
-                 get_big_endian<uint32_t>(tcp + 8),
-                 payload,
-                 size - headers - payload.size()};
+  return TcpSegment{{get_big_endian<uint32_t>(ip + 12), get_big_endian<uint16_t>(tcp)},
+                    {get_big_endian<uint32_t>(ip + 16), get_big_endian<uint16_t>(tcp + 2)},
+                    get_big_endian<uint32_t>(tcp + 4),
+                    get_big_endian<uint32_t>(tcp + 8),
+                    payload,
+                    size - headers - payload.size()};
 }
 
 bool starts_task(std::string_view payload) {
@@ -203,7 +203,7 @@ class Capture final : public Recording {
     return true;
   }
 
-  void add(const Segment& segment, uint64_t clock_us) {
+  void add(const TcpSegment& segment, uint64_t clock_us) {
     if (!task_ && starts_task(segment.payload) && port_.value_or(segment.from.port) == segment.from.port) {
       task_ = {segment.from, segment.to};
       started_us_ = clock_us;

@@ -10,16 +10,14 @@ namespace {
 // The same bytes are cut at the same places, however they were chunked.
 constexpr size_t kDataBytes = 64;
 
-constexpr size_t kRawLengthBytes = 4;
-
 }  // namespace
 
-std::string_view Event::direction_name() const {
+std::string_view WireEvent::direction_name() const {
   constexpr std::string_view kNames[] = {"down", "up", "stderr"};
   return kind == kEnd ? "end" : kNames[static_cast<int>(channel)];
 }
 
-std::string_view Event::type_name() const {
+std::string_view WireEvent::type_name() const {
   constexpr std::string_view kNames[] = {"", "LINE", "PAIR", "DATA", "END"};
   return kind == kMessage ? type_of(message.code).name : kNames[kind];
 }
@@ -37,28 +35,28 @@ std::string describe_end(const DumpEnd& end) {
 Conversation::Conversation(std::unique_ptr<Recording> recording) : recording_(std::move(recording)) {
   const DumpHeader& header = recording_->header;
   if (recording_->is_dump) facts_.role = header.role;
-  streams_[0].unit = streams_[1].unit = Event::kMessage;
+  streams_[0].unit = streams_[1].unit = WireEvent::kMessage;
   if (header.protocol == Protocol::kPipes) return;
-  facts_.settings.insert(header.settings.begin(), header.settings.end());
-  set_framing(streams_[0], "input");
-  set_framing(streams_[1], "output");
+  facts_.settings = header.settings;
+  const StreamKeys& pipes = facts_.role == Role::kMapper ? keys.stream_map : keys.stream_reduce;
+  set_framing(streams_[0], pipes.input);
+  set_framing(streams_[1], pipes.output);
 }
 
-void Conversation::set_framing(Stream& of, std::string_view pipe) const {
-  const std::string framing = to_lower(
-      facts_.setting(fmt::format("stream.{}.{}", facts_.role == Role::kMapper ? "map" : "reduce", pipe)));
-  of.unit = framing == "rawbytes" || framing == "typedbytes" ? Event::kPair : Event::kLine;
-  if (framing == "typedbytes") of.type = Type::kTypedBytes;
+void Conversation::set_framing(Stream& of, const FramingKeys& pipe) const {
+  const std::string framing = to_lower(facts_.setting(pipe.framing));
+  of.unit = framing == "rawbytes" || framing == "typedbytes" ? WireEvent::kPair : WireEvent::kLine;
+  if (framing == "typedbytes") of.pairs = PairCutter(Type::kTypedBytes);
 }
 
-const Event* Conversation::next() {
+const WireEvent* Conversation::next() {
   while (!is_read_) {
     if (cut_unit()) return &event_;
     is_read_ = !read_chunk();
   }
-  if (event_.kind == Event::kEnd) return nullptr;
+  if (event_.kind == WireEvent::kEnd) return nullptr;
   if (cut_leftover()) return &event_;
-  event_ = {.kind = Event::kEnd, .time_us = recording_->end_time_us};
+  event_ = {.kind = WireEvent::kEnd, .time_us = recording_->end_time_us};
   return recording_->end ? &event_ : nullptr;
 }
 
@@ -87,13 +85,14 @@ bool Conversation::read_chunk() {
 bool Conversation::cut_unit() {
   const std::string_view rest = stream().rest();
   if (rest.size() < stream().needed) return false;
-  if (stream().unit == Event::kMessage) return cut_message();
-  if (stream().unit == Event::kPair) return cut_pair();
-  if (stream().unit == Event::kData) return rest.size() >= kDataBytes && take(Event::kData, kDataBytes);
+  if (stream().unit == WireEvent::kMessage) return cut_message();
+  if (stream().unit == WireEvent::kPair) return cut_pair();
+  if (stream().unit == WireEvent::kData)
+    return rest.size() >= kDataBytes && take(WireEvent::kData, kDataBytes);
 
   const size_t end = rest.find('\n', stream().needed - 1);
-  if (end != std::string_view::npos) return take(Event::kLine, end + 1);
-  if (rest.size() > kMaxRecordBytes) return take(Event::kData, rest.size());
+  if (end != std::string_view::npos) return take(WireEvent::kLine, end + 1);
+  if (rest.size() > kMaxRecordBytes) return take(WireEvent::kData, rest.size());
   stream().needed = rest.size() + 1;
   return false;
 }
@@ -103,7 +102,7 @@ bool Conversation::cut_message() {
   const Parsed parsed = parse_message(direction, stream().rest(), event_.message);
   if (parsed.status == Parsed::kWhole) {
     facts_.see(event_.message);
-    return take(Event::kMessage, parsed.size);
+    return take(WireEvent::kMessage, parsed.size);
   }
   if (parsed.status == Parsed::kNeedsMore) {
     stream().needed = parsed.size;
@@ -117,32 +116,17 @@ bool Conversation::cut_message() {
 }
 
 bool Conversation::cut_pair() {
-  Stream& pairs = stream();
-  size_t value_size = 0;
   try {
-    if (pairs.key_size == 0) pairs.key_size = measure(pairs.rest());
-    if (pairs.key_size > 0) value_size = measure(pairs.rest().substr(pairs.key_size));
+    Record pair;
+    const size_t size = stream().pairs.cut(stream().rest(), pair);
+    event_.pair_type = stream().pairs.type();
+    event_.message = {.bytes = {pair.key, pair.value}};
+    return size > 0 && take(WireEvent::kPair, size);
   } catch (const PermanentError& error) {
     note_fault(fmt::format("a bad pair: {}", error.what()));
-    pairs.unit = Event::kData;
+    stream().unit = WireEvent::kData;
     return cut_unit();
   }
-  if (value_size == 0) return false;
-  const size_t key_size = std::exchange(pairs.key_size, 0);
-  const size_t head = pairs.type == Type::kBytes ? kRawLengthBytes : 0;
-  event_.pair_type = pairs.type;
-  event_.message.bytes[0] = pairs.rest().substr(head, key_size - head);
-  event_.message.bytes[1] = pairs.rest().substr(key_size + head, value_size - head);
-  return take(Event::kPair, key_size + value_size);
-}
-
-// The size of the key or value that `bytes` start with, or 0 if it has not all come.
-size_t Conversation::measure(std::string_view bytes) {
-  if (stream().type == Type::kTypedBytes) return stream().meter.measure(bytes).value_or(0);
-  if (bytes.size() < kRawLengthBytes) return 0;
-  const size_t length = get_big_endian<uint32_t>(bytes.data());
-  if (length > kMaxRecordBytes) throw PermanentError("its length, {}, is past the limit", length);
-  return bytes.size() - kRawLengthBytes < length ? 0 : kRawLengthBytes + length;
 }
 
 // Half a message is how a task that died looks in a whole dump. Anywhere else, the file is cut.
@@ -151,7 +135,7 @@ bool Conversation::cut_leftover() {
     event_.channel = channel;
     const std::string_view rest = stream().rest();
     if (rest.empty()) continue;
-    if (recording_->end || stream().unit != Event::kMessage) return take(Event::kData, rest.size());
+    if (recording_->end || stream().unit != WireEvent::kMessage) return take(WireEvent::kData, rest.size());
 
     std::string_view name = "a message";
     for (const MessageType& type : message_types()) {
@@ -163,7 +147,7 @@ bool Conversation::cut_leftover() {
   return false;
 }
 
-bool Conversation::take(Event::Kind kind, size_t size) {
+bool Conversation::take(WireEvent::Kind kind, size_t size) {
   event_.kind = kind;
   event_.offset = stream().offset;
   event_.bytes = stream().rest().substr(0, size);
@@ -180,7 +164,7 @@ void Conversation::note_fault(std::string_view what) {
 
 bool Conversation::has_command_succeeded() const {
   const std::optional<DumpEnd>& end = recording_->end;
-  const bool is_excused = to_lower(trim(facts_.setting("stream.non.zero.exit.is.failure"))) == "false";
+  const bool is_excused = to_lower(trim(facts_.setting(keys.non_zero_exit_is_failure))) == "false";
   return end && end->failure.empty() && (is_excused || (!end->signal && end->exit_code.value_or(0) == 0));
 }
 

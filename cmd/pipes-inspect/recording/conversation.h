@@ -5,14 +5,14 @@
 #include <optional>
 #include <string>
 
-#include "record/typed_bytes.h"
+#include "host/binary_framing.h"
 #include "recording/recording.h"
 #include "recording/task_facts.h"
 #include "wire/message.h"
 
 namespace pipes {
 
-struct Event {
+struct WireEvent {
   enum Kind {
     kMessage,
     kLine,  // Of stderr, or of a Streaming command's stdin or stdout.
@@ -50,7 +50,7 @@ class Conversation {
   explicit Conversation(std::unique_ptr<Recording> recording);
 
   // Null at the end. The event is valid until the next call. Damage is no exception here: see fault().
-  const Event* next();
+  const WireEvent* next();
 
   // The first reason that something could not be read, set as soon as it is met. What else can be read still
   // follows. It names the recording.
@@ -69,34 +69,29 @@ class Conversation {
   struct Stream {
     std::string_view rest() const { return std::string_view(bytes).substr(taken); }
 
-    Event::Kind unit = Event::kLine;
+    WireEvent::Kind unit = WireEvent::kLine;
     std::string bytes;
     size_t taken = 0;
     size_t needed = 1;  // rest() holds no whole unit while it is shorter.
     uint64_t offset = 0;
     bool is_lost = false;
-
-    // For pairs.
-    Type type = Type::kBytes;
-    TypedBytesMeter meter{};
-    size_t key_size = 0;  // 0 until it is known.
+    PairCutter pairs{Type::kBytes};
   };
 
-  void set_framing(Stream& of, std::string_view pipe) const;
+  void set_framing(Stream& of, const FramingKeys& pipe) const;
   Stream& stream() { return streams_[static_cast<int>(event_.channel)]; }
   std::optional<DumpChunk> read_or_note_fault();
   bool read_chunk();
   bool cut_unit();
   bool cut_message();
   bool cut_pair();
-  size_t measure(std::string_view bytes);
   bool cut_leftover();
-  bool take(Event::Kind kind, size_t size);
+  bool take(WireEvent::Kind kind, size_t size);
   void note_fault(std::string_view what);
 
   std::unique_ptr<Recording> recording_;
   Stream streams_[3];
-  Event event_;
+  WireEvent event_;
   TaskFacts facts_;
   bool is_read_ = false;
   std::optional<std::string> fault_;

@@ -4,41 +4,31 @@
 
 namespace pipes {
 
-std::string reporter_prefix(const DumpHeader& header) {
-  if (header.protocol == Protocol::kPipes) return "";
-  const auto prefix = header.settings.find("stream.stderr.reporter.prefix");
-  return prefix == header.settings.end() || prefix->second.empty() ? "reporter:" : prefix->second;
+bool is_plain_words(std::string_view line, const DumpHeader& header) {
+  return !trim(line).empty() && (header.protocol == Protocol::kPipes ||
+                                 !line.starts_with(recorded_setting(header.settings, keys.reporter_prefix)));
 }
 
-CounterTotals::CounterTotals(const DumpHeader& header) : counter_prefix_(reporter_prefix(header)) {
-  if (!counter_prefix_.empty()) counter_prefix_ += "counter:";
-}
+CounterTotals::CounterTotals(const DumpHeader& header)
+    : ReportParser(recorded_setting(header.settings, keys.reporter_prefix)),
+      is_streaming_(header.protocol == Protocol::kStreaming),
+      is_heard_(!is_streaming_ || header.role != Role::kReducer) {}
 
-bool CounterTotals::see(const Event& event) {
+bool CounterTotals::see(const WireEvent& event) {
   const Message& message = event.message;
   if (event.is(Code::kRegisterCounter)) {
-    sum_of_id_[message.numbers[0]] = &sums_[{std::string(message.bytes[0]), std::string(message.bytes[1])}];
+    names_by_id_[message.numbers[0]] = {std::string(message.bytes[0]), std::string(message.bytes[1])};
+    sums_.add({message.bytes[0], message.bytes[1]}, 0);
   } else if (event.is(Code::kIncrementCounter)) {
-    const auto found = sum_of_id_.find(message.numbers[0]);
-    if (found == sum_of_id_.end()) return false;
-    *found->second += static_cast<uint64_t>(message.numbers[1]);
-  } else if (!counter_prefix_.empty() && event.channel == Channel::kStderr) {
-    see_reporter_line(event.text());
+    const auto found = names_by_id_.find(message.numbers[0]);
+    if (found == names_by_id_.end()) return false;
+    sums_.add({found->second.first, found->second.second}, message.numbers[1]);
+  } else if (is_streaming_ && event.channel == Channel::kStderr) {
+    take(event.bytes);
+    if (event.kind == WireEvent::kData) take({});  // The last line, which has no end.
   }
+  is_heard_ = is_heard_ || (event.channel == Channel::kDown && event.kind != WireEvent::kEnd);
   return true;
-}
-
-void CounterTotals::see_reporter_line(std::string_view line) {
-  if (!line.starts_with(counter_prefix_)) return;
-  const std::vector<std::string_view> fields = split(trim(line.substr(counter_prefix_.size())), ",");
-  if (const std::optional<int64_t> amount = fields.size() == 3 ? parse_integer(fields[2]) : std::nullopt)
-    sums_[{std::string(fields[0]), std::string(fields[1])}] += static_cast<uint64_t>(*amount);
-}
-
-Counters CounterTotals::totals() const {
-  Counters counters;
-  for (const auto& [name, sum] : sums_) counters.add({name.first, name.second}, static_cast<int64_t>(sum));
-  return counters;
 }
 
 }  // namespace pipes

@@ -1,33 +1,34 @@
 #pragma once
 
-#include <map>
-#include <string>
+#include <string_view>
 #include <unordered_map>
 
 #include "base/counters.h"
+#include "host/reporter.h"
 #include "recording/conversation.h"
 
 namespace pipes {
 
-// What a Streaming command's reports on stderr start with. Empty for Pipes, whose stderr means nothing.
-std::string reporter_prefix(const DumpHeader& header);
+// Whether a line of stderr is the program's own words: not blank, and no report of a Streaming command's.
+bool is_plain_words(std::string_view line, const DumpHeader& header);
 
-// Adds up a task's counters by name: from its messages, or from a Streaming command's reporter lines.
-class CounterTotals {
+// Adds up a task's counters as its job did: from its messages, or from a Streaming command's reports.
+class CounterTotals final : ReportParser {
  public:
   explicit CounterTotals(const DumpHeader& header);
 
   // False if `event` increments an id that was never registered.
-  bool see(const Event& event);
+  bool see(const WireEvent& event);
 
-  Counters totals() const;
+  Counters totals() const { return is_heard_ ? sums_ : Counters(); }
 
  private:
-  void see_reporter_line(std::string_view line);
+  void on_counter(CounterName counter, int64_t amount) override { sums_.add(counter, amount); }
 
-  std::string counter_prefix_;
-  std::map<std::pair<std::string, std::string>, uint64_t> sums_;
-  std::unordered_map<int64_t, uint64_t*> sum_of_id_;
+  const bool is_streaming_;
+  bool is_heard_;  // Hadoop's PipeReducer listens to its command only once it has a record for it.
+  Counters sums_;
+  std::unordered_map<int64_t, std::pair<std::string, std::string>> names_by_id_;
 };
 
 }  // namespace pipes

@@ -112,25 +112,25 @@ std::string append_from_json(std::string& out, const Json& line) {
 
 }  // namespace
 
-std::string to_json_line(const Event& event, const Recording& recording, bool with_time,
+std::string to_json_line(const WireEvent& event, const Recording& recording, bool with_time,
                          std::string_view file) {
   Json line = Json::object();
   if (!file.empty()) line["file"] = bytes_to_json(file);
   if (with_time) line["time"] = static_cast<double>(event.time_us) / 1e6;
   line["dir"] = event.direction_name();
-  if (event.kind != Event::kEnd) line["offset"] = event.offset;
-  if (event.kind == Event::kMessage) line["code"] = static_cast<int>(event.message.code);
+  if (event.kind != WireEvent::kEnd) line["offset"] = event.offset;
+  if (event.kind == WireEvent::kMessage) line["code"] = static_cast<int>(event.message.code);
   line["type"] = event.type_name();
 
-  if (event.kind == Event::kMessage) {
+  if (event.kind == WireEvent::kMessage) {
     for (const Field& field : type_of(event.message.code).fields)
       line[std::string(field.name)] = field_to_json(event.message, field);
-  } else if (event.kind == Event::kPair) {
+  } else if (event.kind == WireEvent::kPair) {
     line["framing"] = event.pair_type == Type::kBytes ? "rawbytes" : "typedbytes";
     line["key"] = bytes_to_json(event.message.bytes[0]);
     line["value"] = bytes_to_json(event.message.bytes[1]);
-  } else if (event.kind != Event::kEnd) {
-    line[event.kind == Event::kLine ? "text" : "bytes"] = bytes_to_json(event.text());
+  } else if (event.kind != WireEvent::kEnd) {
+    line[event.kind == WireEvent::kLine ? "text" : "bytes"] = bytes_to_json(event.text());
   } else if (recording.end) {
     line.update(recording.end->to_json());
   }

@@ -10,7 +10,7 @@
 namespace pipes {
 
 // One line, with its end. `file` is left out if it is empty.
-std::string to_json_line(const Event& event, const Recording& recording, bool with_time,
+std::string to_json_line(const WireEvent& event, const Recording& recording, bool with_time,
                          std::string_view file);
 
 // Writes the bytes that the lines of `source` stand for. Lines of stderr and of the end are skipped, and so

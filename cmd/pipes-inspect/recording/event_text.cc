@@ -70,14 +70,14 @@ std::optional<std::string> meaning_of(const Message& message, const Field& field
   }
 }
 
-std::string describe_fields(const Event& event, const Conversation& conversation) {
-  if (const std::optional<DumpEnd>& end = conversation.recording().end; end && event.kind == Event::kEnd)
+std::string describe_fields(const WireEvent& event, const Conversation& conversation) {
+  if (const std::optional<DumpEnd>& end = conversation.recording().end; end && event.kind == WireEvent::kEnd)
     return describe_end(*end) + (end->failure.empty() ? "" : ": " + printable(end->failure));
-  if (event.kind == Event::kPair) {
+  if (event.kind == WireEvent::kPair) {
     return fmt::format("key={} value={}", describe_paired(event.pair_type, event.message.bytes[0]),
                        describe_paired(event.pair_type, event.message.bytes[1]));
   }
-  if (event.kind != Event::kMessage) return quote_bytes(event.text());
+  if (event.kind != WireEvent::kMessage) return quote_bytes(event.text());
   std::string text;
   for (const Field& field : type_of(event.message.code).fields) {
     if (!text.empty()) text += ' ';
@@ -86,7 +86,7 @@ std::string describe_fields(const Event& event, const Conversation& conversation
   return text;
 }
 
-std::string describe_briefly(const Event& event, const Conversation& conversation) {
+std::string describe_briefly(const WireEvent& event, const Conversation& conversation) {
   return std::string(
       trim(fmt::format("{} {}", event.type_name(), excerpt(describe_fields(event, conversation)))));
 }

@@ -17,10 +17,10 @@ std::string without_numbers(std::string_view words);
 std::optional<std::string> meaning_of(const Message& message, const Field& field, const TaskFacts& facts);
 
 // `key=20 value="jumps over"`. Settings are only counted.
-std::string describe_fields(const Event& event, const Conversation& conversation);
+std::string describe_fields(const WireEvent& event, const Conversation& conversation);
 
 // The type and the fields, cut to fit in a sentence.
-std::string describe_briefly(const Event& event, const Conversation& conversation);
+std::string describe_briefly(const WireEvent& event, const Conversation& conversation);
 
 // "attempt_1_m_0: Pipes map: ./wordcount", with secrets masked. Empty unless it is a dump.
 std::string describe_attempt(const Recording& recording);

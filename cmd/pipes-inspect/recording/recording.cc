@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "recording/capture.h"
+#include "recording/task_facts.h"
 #include "wire/message.h"
 
 namespace pipes {
@@ -70,8 +71,8 @@ class DumpRecording final : public Recording {
     name = input_->name();
     header = reader_.header();
     is_dump = has_times = true;
-    if (const auto only = header.settings.find(kOnlyDirectionKey); only != header.settings.end())
-      (only->second == "down" ? has_up : has_down) = false;
+    if (const auto only = recorded_setting(header.settings, keys.dump_direction); !only.empty())
+      (only == "down" ? has_up : has_down) = false;
   }
 
   std::optional<DumpChunk> read() override {

@@ -31,8 +31,12 @@ class Recording {
   int64_t end_time_us = 0;
 };
 
-// In a dump's header: "down" or "up", if the dump was made from that direction alone.
-inline constexpr const char* kOnlyDirectionKey = "pipes.dump.direction";
+// A chunk that waits until the header of its dump is known.
+struct HeldChunk {
+  Channel channel;
+  int64_t time_us;
+  std::string bytes;
+};
 
 struct RecordingOptions {
   // In a capture of several tasks, the port of the wanted one's parent. By default, the first task.

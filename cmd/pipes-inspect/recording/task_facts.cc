@@ -37,24 +37,25 @@ void TaskFacts::see(const Message& message) {
   }
 }
 
-std::string_view TaskFacts::setting(std::string_view key) const {
-  const auto found = settings.find(key);
-  return found == settings.end() ? "" : std::string_view(found->second);
+std::string_view recorded_setting(const RecordedSettings& settings, const Key& key) {
+  const auto found = settings.find(std::string(key.name));
+  if (found != settings.end() && !found->second.empty()) return found->second;
+  const auto* const fallback = std::get_if<std::string_view>(&key.fallback);
+  return fallback != nullptr ? *fallback : "";
 }
 
-std::string_view TaskFacts::output_class(Role of, std::string_view part) const {
-  std::string_view name;
-  if (of == Role::kMapper) name = setting(fmt::format("mapreduce.map.output.{}.class", part));
-  if (name.empty()) name = setting(fmt::format("mapreduce.job.output.{}.class", part));
-  return name.empty() ? class_name_of(Type::kText) : name;
+std::string_view TaskFacts::output_class(Role of, TextKey ClassKeys::*part) const {
+  const std::string_view of_map = of == Role::kMapper ? setting(keys.map_output_class.*part) : "";
+  return of_map.empty() ? setting(keys.output_class.*part) : of_map;
 }
 
 Schema TaskFacts::output_schema(Role of) const {
-  return {type_or_bytes(output_class(of, "key")), type_or_bytes(output_class(of, "value"))};
+  return {type_or_bytes(output_class(of, &ClassKeys::key)),
+          type_or_bytes(output_class(of, &ClassKeys::value))};
 }
 
 bool TaskFacts::has_plain_shuffle_key() const {
-  const std::string_view name = output_class(Role::kMapper, "key");
+  const std::string_view name = output_class(Role::kMapper, &ClassKeys::key);
   return name == class_name_of(Type::kText) || name == class_name_of(Type::kBytes);
 }
 

@@ -5,17 +5,23 @@
 #include <optional>
 #include <string>
 
+#include "conf/keys.h"
 #include "record/writable.h"
 #include "task/step.h"
 #include "wire/message.h"
 
 namespace pipes {
 
+using RecordedSettings = std::map<std::string, std::string>;
+
+// The value as it was recorded, unchecked and unexpanded. If it is not set, a text key's default, or else
+// empty.
+std::string_view recorded_setting(const RecordedSettings& settings, const Key& key);
+
 struct TaskFacts {
   void see(const Message& message);
 
-  // Empty if it is not set.
-  std::string_view setting(std::string_view key) const;
+  std::string_view setting(const Key& key) const { return recorded_setting(settings, key); }
 
   // Whether the map output's keys are Text or BytesWritable, which sort and hash as their bytes do.
   bool has_plain_shuffle_key() const;
@@ -25,12 +31,12 @@ struct TaskFacts {
 
   std::optional<Role> role;
   std::optional<int64_t> reducers;  // In a map.
-  std::map<std::string, std::string, std::less<>> settings;
+  RecordedSettings settings;
   Schema input;
   Schema output;
 
  private:
-  std::string_view output_class(Role of, std::string_view part) const;
+  std::string_view output_class(Role of, TextKey ClassKeys::*part) const;
   Schema output_schema(Role of) const;
 };
 

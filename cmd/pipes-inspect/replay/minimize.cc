@@ -38,11 +38,11 @@ class Minimizer {
       : options_(options),
         search_(search),
         pattern_(search.pattern.empty() ? nullptr : std::make_unique<Pattern>(search.pattern)),
-        stage_(options.command),
+        setup_(options.command),
         script_(open_recording(options.paths, {.port = options.port}),
-                {.settings = stage_.settings_for_task(options.settings), .is_indexed = true}) {
-    stage_.timeout = options.timeout;
-    stage_.on_stderr = [this](std::string_view bytes) { stderr_.append(bytes); };
+                {.settings = setup_.settings_for_task(options.settings), .is_indexed = true}) {
+    setup_.timeout = options.timeout;
+    setup_.on_stderr = [this](std::string_view bytes) { stderr_.append(bytes); };
   }
 
   void run(ByteSink& sink) {
@@ -67,15 +67,14 @@ class Minimizer {
   Outcome play(const Selection& selection, const std::string& dump_path = "") {
     ++runs_;
     stderr_ = {};
-    auto player = std::make_unique<Player>(stage_, script_.header, [&] { return script_.open(selection); });
+    auto player = std::make_unique<Player>(setup_, script_.header, [&] { return script_.open(selection); });
     if (!dump_path.empty()) player->record_to(dump_path);
     Conversation conversation(dump_path.empty() ? std::move(player) : open_recording({dump_path}));
 
     Outcome outcome{find_fault(conversation, {}).value_or(Fault()).kind, conversation.recording().end};
     outcome.stderr_text = stderr_.text();
-    const std::string prefix = reporter_prefix(script_.header);
     for (const std::string_view line : last_lines(outcome.stderr_text, 100)) {
-      if (prefix.empty() || !line.starts_with(prefix)) outcome.last_words = line;
+      if (is_plain_words(line, script_.header)) outcome.last_words = line;
     }
     return outcome;
   }
@@ -129,7 +128,7 @@ class Minimizer {
     std::string key;
     auto range = selection.begin();
     uint64_t index = 0;  // Within the range.
-    for (const Event* event; range != selection.end() && (event = conversation.next()) != nullptr;) {
+    for (const WireEvent* event; range != selection.end() && (event = conversation.next()) != nullptr;) {
       if (event->is(Code::kReduceKey)) key = describe_fields(*event, conversation) + ' ';
       if (!is_input_record(*event)) continue;
       output.write(fmt::format("record {}: {}{}\n", range->first + ++index, key,
@@ -144,7 +143,7 @@ class Minimizer {
   const ReplayOptions& options_;
   const MinimizeOptions& search_;
   const std::unique_ptr<Pattern> pattern_;
-  Stage stage_;
+  ReplaySetup setup_;
   const Script script_;
   TaskLog stderr_;
   Outcome wanted_;

@@ -17,7 +17,6 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr size_t kReadBytes = size_t{256} << 10;
-constexpr const char* kOutputFolderKey = "mapreduce.task.output.dir";
 
 // For the last bytes of a program that has ended, if something else still holds its descriptors.
 constexpr milliseconds kLinger{200};
@@ -68,27 +67,27 @@ Configuration settings_to_export(const DumpHeader& task) {
 
 }  // namespace
 
-Stage::Stage(std::vector<std::string> its_command)
+ReplaySetup::ReplaySetup(std::vector<std::string> its_command)
     : command(std::move(its_command)),
       program_path(find_command(command)),
       scratch_folder(keeper.make_scratch_folder(default_temporary_folder() + "/pipes-replay-")) {}
 
-Configuration::Entries Stage::settings_for_task(Configuration::Entries changed) const {
-  changed.emplace(kOutputFolderKey, "file:" + scratch_folder + "/output");
+Configuration::Entries ReplaySetup::settings_for_task(Configuration::Entries changed) const {
+  changed.emplace(keys.task_output_dir.name, "file:" + scratch_folder + "/output");
   return changed;
 }
 
-Player::Player(Stage& stage, const DumpHeader& task,
+Player::Player(ReplaySetup& setup, const DumpHeader& task,
                std::function<std::unique_ptr<ByteSource>()> open_downlink)
-    : stage_(stage), open_downlink_(std::move(open_downlink)) {
+    : setup_(setup), open_downlink_(std::move(open_downlink)) {
   name = "the replay";
   header = task;
-  header.command = stage.command;
+  header.command = setup.command;
   header.started_ms = 0;
   is_dump = has_times = true;
 
-  const std::string secret_path = stage.scratch_folder + "/secret";
-  const std::string output_folder = stage.scratch_folder + "/output";
+  const std::string secret_path = setup.scratch_folder + "/secret";
+  const std::string output_folder = setup.scratch_folder + "/output";
   for (const std::string& of_last_run : {secret_path, output_folder}) remove_tree(of_last_run);
   make_folders(output_folder);
   if (task.protocol == Protocol::kPipes) handshake_.emplace(secret_path);
@@ -103,7 +102,7 @@ std::vector<std::string> Player::environment() const {
   }
   for (auto& [key, value] : handshake_->variables()) environment.set(key, value);
   // gdb starts a program through $SHELL, and dash would drop those variables.
-  if (stage_.bash) environment.set("SHELL", *stage_.bash);
+  if (setup_.bash) environment.set("SHELL", *setup_.bash);
   return environment.list();
 }
 
@@ -111,8 +110,8 @@ void Player::start() {
   Pipe input;
   Pipe output;
   Pipe errors;
-  Launch launch{stage_.program_path,
-                stage_.command,
+  Launch launch{setup_.program_path,
+                setup_.command,
                 environment(),
                 absolute_path("."),
                 {input.read_end.get(), output.write_end.get(), errors.write_end.get()}};
@@ -121,16 +120,16 @@ void Player::start() {
     up_ = std::move(output.read_end);
     set_nonblocking(down_.get());
     downlink_ = open_downlink_();
-  } else if (stage_.shares_stdio) {
-    launch.stdio = {STDIN_FILENO, STDOUT_FILENO, stage_.shares_stderr ? STDERR_FILENO : launch.stdio[2]};
+  } else if (setup_.shares_stdio) {
+    launch.stdio = {STDIN_FILENO, STDOUT_FILENO, setup_.shares_stderr ? STDERR_FILENO : launch.stdio[2]};
   } else {
     launch.stdio[1] = launch.stdio[2];
   }
-  if (handshake_ && stage_.bash) prefer_bash(launch, *stage_.bash);
+  if (handshake_ && setup_.bash) prefer_bash(launch, *setup_.bash);
   stderr_ = std::move(errors.read_end);
 
   if (isatty(launch.stdio[0]) == 0) {
-    process_.emplace(stage_.keeper, launch);
+    process_.emplace(setup_.keeper, launch);
     return;
   }
   foreground_.emplace(launch);
@@ -164,13 +163,13 @@ void Player::poll_once() {
   waits.insert(waits.end(),
                {{up_.get(), POLLIN}, {stderr_.get(), POLLIN}, {down_.get(), POLLOUT}, {end_fd, POLLIN}});
 
-  const bool is_timed = stage_.timeout.count() > 0 && !has_timed_out_ && !exit_;
-  const auto left = std::chrono::ceil<milliseconds>(last_activity_ + stage_.timeout - Clock::now());
+  const bool is_timed = setup_.timeout.count() > 0 && !has_timed_out_ && !exit_;
+  const auto left = std::chrono::ceil<milliseconds>(last_activity_ + setup_.timeout - Clock::now());
   const int64_t patience_ms = exit_      ? kLinger.count()
                               : is_timed ? std::clamp<int64_t>(left.count(), 0, 1000)
                                          : -1;
   const int ready = poll(waits.data(), waits.size(), static_cast<int>(patience_ms));
-  if (ready < 0 && errno != EINTR) throw errno_error("cannot wait for {}", stage_.command[0]);
+  if (ready < 0 && errno != EINTR) throw errno_error("cannot wait for {}", setup_.command[0]);
   if (ready == 0 && exit_) return finish();
 
   if (waits[own].revents != 0) take(Channel::kUp, up_);
@@ -184,7 +183,7 @@ void Player::poll_once() {
       begin_task(std::move(*caller));
     }
   }
-  if (is_timed && !exit_ && Clock::now() - last_activity_ >= stage_.timeout) {
+  if (is_timed && !exit_ && Clock::now() - last_activity_ >= setup_.timeout) {
     has_timed_out_ = true;
     process_ ? process_->kill() : foreground_.value().signal(SIGKILL);
   }
@@ -208,7 +207,7 @@ void Player::take(Channel channel, Fd& from) {
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
   if (size <= 0) return from.reset();
   queue(channel, {bytes, static_cast<size_t>(size)});
-  if (channel == Channel::kStderr) stage_.on_stderr(chunks_.back().bytes);
+  if (channel == Channel::kStderr) setup_.on_stderr(chunks_.back().bytes);
   if (channel == Channel::kUp || !handshake_) last_activity_ = Clock::now();
 }
 
@@ -238,7 +237,7 @@ void Player::finish() {
   }
   end = to_dump_end(exit_.value_or(ExitStatus()));
   if (has_timed_out_)
-    end->failure = fmt::format("it was silent for {} s", static_cast<double>(stage_.timeout.count()) / 1000);
+    end->failure = fmt::format("it was silent for {} s", static_cast<double>(setup_.timeout.count()) / 1000);
 }
 
 }  // namespace pipes

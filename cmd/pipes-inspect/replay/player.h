@@ -1,8 +1,8 @@
 // The parent's part in a task, played from a script to a live program.
 //
-// The hosts in task/ give a program a folder and records, and stop it at its first fault. Here it gets
-// recorded bytes in the user's own folder, perhaps under a debugger, and nothing that it says is judged: a
-// player is just one more Recording, for check and diff to read.
+// The hosts in lib/engine/host give a program a folder and records, and stop it at its first fault. Here it
+// gets recorded bytes in the user's own folder, perhaps under a debugger, and nothing that it says is judged:
+// a player is just one more Recording, for check and diff to read.
 #pragma once
 
 #include <chrono>
@@ -20,10 +20,10 @@
 namespace pipes {
 
 // What the runs of one program share. Make it before any thread.
-class Stage {
+class ReplaySetup {
  public:
   // Throws UsageError if `its_command` names no program.
-  explicit Stage(std::vector<std::string> its_command);
+  explicit ReplaySetup(std::vector<std::string> its_command);
 
   // `changed`, and a new folder for a program that writes its own output, unless that names one.
   Configuration::Entries settings_for_task(Configuration::Entries changed) const;
@@ -51,7 +51,8 @@ class Stage {
 class Player final : public Recording {
  public:
   // `open_downlink` gives the bytes that follow the handshake.
-  Player(Stage& stage, const DumpHeader& task, std::function<std::unique_ptr<ByteSource>()> open_downlink);
+  Player(ReplaySetup& setup, const DumpHeader& task,
+         std::function<std::unique_ptr<ByteSource>()> open_downlink);
 
   std::optional<DumpChunk> read() override;
 
@@ -71,7 +72,7 @@ class Player final : public Recording {
   void queue(Channel channel, std::string_view bytes);
   void finish();
 
-  Stage& stage_;
+  ReplaySetup& setup_;
   const std::function<std::unique_ptr<ByteSource>()> open_downlink_;
   const Clock::time_point started_ = Clock::now();
   Clock::time_point last_activity_ = started_;

@@ -30,21 +30,21 @@ std::string describe_recorded_end(const Script& script) {
 }  // namespace
 
 std::optional<std::string> replay(const ReplayOptions& options, const std::string& input_path) {
-  Stage stage(options.command);
+  ReplaySetup setup(options.command);
   const Script script(open_recording(options.paths, {.port = options.port}),
-                      {.settings = stage.settings_for_task(options.settings), .input_path = input_path});
+                      {.settings = setup.settings_for_task(options.settings), .input_path = input_path});
   if (script.has_uplink && !std::ranges::all_of(options.paths, is_regular_file))
     throw UsageError("a recording with an uplink is read twice, so it must be a file and not a pipe");
 
   File errors(Fd(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)), "standard error");
-  stage.timeout = options.timeout;
-  stage.shares_stdio = true;
-  stage.shares_stderr = options.dump_path.empty() && errors.is_terminal();
-  stage.on_stderr = [&](std::string_view bytes) {
+  setup.timeout = options.timeout;
+  setup.shares_stdio = true;
+  setup.shares_stderr = options.dump_path.empty() && errors.is_terminal();
+  setup.on_stderr = [&](std::string_view bytes) {
     errors.write(errors.is_terminal() ? printable(bytes, "\t\n") : std::string(bytes));
   };
-  const std::string path = options.dump_path.empty() ? stage.scratch_folder + "/dump" : options.dump_path;
-  Player(stage, script.header, [&] { return script.open(); }).record_to(path);
+  const std::string path = options.dump_path.empty() ? setup.scratch_folder + "/dump" : options.dump_path;
+  Player(setup, script.header, [&] { return script.open(); }).record_to(path);
 
   Conversation played(open_replay(path));
   if (const std::optional<Fault> fault = find_fault(played, {}))

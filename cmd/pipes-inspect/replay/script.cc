@@ -56,8 +56,8 @@ ConfPairs with_settings(ConfPairs pairs, const Configuration::Entries& settings)
 
 }  // namespace
 
-bool is_input_record(const Event& event) {
-  const bool is_streamed = event.kind == Event::kLine || event.kind == Event::kPair;
+bool is_input_record(const WireEvent& event) {
+  const bool is_streamed = event.kind == WireEvent::kLine || event.kind == WireEvent::kPair;
   return event.is(Code::kMapItem) || event.is(Code::kReduceValue) ||
          (is_streamed && event.channel == Channel::kDown);
 }
@@ -67,17 +67,17 @@ Script::Script(std::unique_ptr<Recording> recording, const ScriptOptions& option
   const Recording& recorded = conversation.recording();
   if (!recorded.has_down) throw PermanentError("{} has no downlink to play", recorded.name);
   header = recorded.header;
-  header.settings.erase(kOnlyDirectionKey);
+  header.settings.erase(std::string(keys.dump_direction.name));
   const bool is_pipes = header.protocol == Protocol::kPipes;
 
   OutputBuffer output(records_);
   bool has_task = !is_pipes;
-  while (const Event* event = conversation.next()) {
+  while (const WireEvent* event = conversation.next()) {
     if (is_input_record(*event)) {
       add_record(event->bytes, options.is_indexed, output);
     } else if (event->is(Code::kReduceKey)) {
       unwritten_key_ = event->bytes;
-    } else if (event->kind == Event::kMessage && event->channel == Channel::kDown) {
+    } else if (event->kind == WireEvent::kMessage && event->channel == Channel::kDown) {
       add_opening(*event, options);
       has_task = has_task || event->is(Code::kRunMap) || event->is(Code::kRunReduce);
     }
@@ -104,7 +104,7 @@ Script::Script(std::unique_ptr<Recording> recording, const ScriptOptions& option
   for (const auto& [key, value] : options.settings) header.settings[key] = value;
 }
 
-void Script::add_opening(const Event& event, const ScriptOptions& options) {
+void Script::add_opening(const WireEvent& event, const ScriptOptions& options) {
   switch (event.message.code) {
     case Code::kAuthenticationReq:
     case Code::kClose:

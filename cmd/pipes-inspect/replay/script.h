@@ -25,7 +25,7 @@ struct ScriptOptions {
   bool is_indexed = false;          // Needed for selections. It takes 8 bytes of memory a record.
 };
 
-bool is_input_record(const Event& event);
+bool is_input_record(const WireEvent& event);
 
 // It has no handshake. A task that failed was often not sent all its input, so a script stops at the last
 // whole record, and closes the input there. The records wait in a temporary file.
@@ -53,7 +53,7 @@ class Script {
     uint64_t key_offset;  // The key runs from here to the start of that record.
   };
 
-  void add_opening(const Event& event, const ScriptOptions& options);
+  void add_opening(const WireEvent& event, const ScriptOptions& options);
   void add_map_task(Message message, const std::string& input_path);
   void add_record(std::string_view bytes, bool is_indexed, OutputBuffer& output);
 

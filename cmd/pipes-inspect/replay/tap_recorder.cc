@@ -59,7 +59,7 @@ void TapRecorder::open_if_overdue() {
 void TapRecorder::open() {
   is_open_ = true;
   header_.role = facts_.role.value_or(Role::kMapper);
-  header_.attempt = facts_.setting("mapreduce.task.attempt.id");
+  header_.attempt = facts_.setting(keys.attempt_id);
   if (is_folder(path_)) {
     const bool is_file_name =
         header_.attempt.starts_with("attempt_") && header_.attempt.find('/') == std::string::npos;
@@ -68,7 +68,7 @@ void TapRecorder::open() {
   }
   try_to([&] {
     writer_ = std::make_unique<DumpWriter>(path_, header_);
-    for (const Chunk& chunk : held_) writer_->record(chunk.channel, chunk.bytes, chunk.time_us);
+    for (const HeldChunk& chunk : held_) writer_->record(chunk.channel, chunk.bytes, chunk.time_us);
   });
   held_.clear();
 }

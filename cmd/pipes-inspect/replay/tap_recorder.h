@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/dump.h"
+#include "recording/recording.h"
 #include "recording/task_facts.h"
 
 namespace pipes {
@@ -24,12 +24,6 @@ class TapRecorder {
   void open_if_overdue();
 
  private:
-  struct Chunk {
-    Channel channel;
-    int64_t time_us;
-    std::string bytes;
-  };
-
   int64_t now_us() const;
   void read_opening(std::string_view more);
   void open();
@@ -39,7 +33,7 @@ class TapRecorder {
   std::string path_;
   DumpHeader header_;
   const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  std::vector<Chunk> held_;
+  std::vector<HeldChunk> held_;
   size_t held_bytes_ = 0;
   std::string unparsed_;
   TaskFacts facts_;

@@ -28,6 +28,14 @@ class Remainder final : public ByteSource {
   InputBuffer& input_;
 };
 
+// A job's own run has an index beside it too, but is a stream.
+bool is_hadoops_map_output(const std::string& path) {
+  if (path == "-" || !is_regular_file(path) || !is_regular_file(path + ".index")) return false;
+  File file = File::open(path);
+  InputBuffer start(file);
+  return !start.require(1) || !starts_as_stream(start);
+}
+
 std::string_view detect_format(InputBuffer& input, const std::string& name) {
   if (!input.require(1)) {
     throw PermanentError(
@@ -128,7 +136,7 @@ void cat_records(const std::string& path, const CatOptions& options, const Confi
                  ByteSink& sink) {
   Printer printer(options, conf, sink);
   const bool is_auto = options.format == "auto";
-  if (options.format == "map-output" || (is_auto && path != "-" && is_regular_file(path + ".index")))
+  if (options.format == "map-output" || (is_auto && is_hadoops_map_output(path)))
     return printer.print(*read_map_output(path, conf));
 
   File file = File::open(path);

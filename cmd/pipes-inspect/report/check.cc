@@ -61,7 +61,7 @@ class Checker {
         counters_(recording_.header) {}
 
   std::optional<Fault> run() {
-    for (const Event* event; (event = conversation_.next()) != nullptr && !conversation_.fault();) {
+    for (const WireEvent* event; (event = conversation_.next()) != nullptr && !conversation_.fault();) {
       if (const Verdict fault = see(*event)) return describe(*fault, event->channel, event->offset);
     }
     if (const auto& damage = conversation_.fault()) return Fault{"its bytes cannot be read", *damage};
@@ -78,13 +78,12 @@ class Checker {
                         fault.what, fault.cause)};
   }
 
-  Verdict see(const Event& event) {
-    if (event.kind == Event::kEnd) return std::nullopt;
+  Verdict see(const WireEvent& event) {
+    if (event.kind == WireEvent::kEnd) return std::nullopt;
     sizes_[static_cast<int>(event.channel)] += event.bytes.size();
-    if (event.channel == Channel::kStderr && !trim(event.text()).empty() &&
-        (reporter_prefix_.empty() || !event.text().starts_with(reporter_prefix_)))
+    if (event.channel == Channel::kStderr && is_plain_words(event.text(), recording_.header))
       last_words_ = event.text().substr(0, kMaxWordsBytes);
-    if (event.kind != Event::kMessage) return std::nullopt;
+    if (event.kind != WireEvent::kMessage) return std::nullopt;
     return event.channel == Channel::kDown ? see_down(event.message) : see_up(event);
   }
 
@@ -155,7 +154,7 @@ class Checker {
     }
   }
 
-  Verdict see_up(const Event& event) {
+  Verdict see_up(const WireEvent& event) {
     const Message& message = event.message;
     const bool is_response = message.code == Code::kAuthenticationResp;
     if (is_done_ || (is_response && event.offset > 0)) {
@@ -252,7 +251,6 @@ class Checker {
   const Recording& recording_;
   const TaskFacts& facts_;
   const std::optional<std::string>& secret_;
-  const std::string reporter_prefix_ = reporter_prefix(recording_.header);
   uint64_t sizes_[3] = {};
   std::string last_words_;
 

@@ -30,7 +30,7 @@ std::vector<std::string_view> parse_types(const std::vector<std::string>& lists)
 }
 
 // Whether no more is to come in a file that has no end marker of its own.
-bool is_last_message(const Event& event, const Recording& recording) {
+bool is_last_message(const WireEvent& event, const Recording& recording) {
   if (recording.is_dump) return false;
   if (recording.has_up) return event.is(Code::kDone);
   return event.is(Code::kClose) || event.is(Code::kAbort) ||
@@ -77,7 +77,7 @@ class EventPrinter {
     if (!options_.json && options_.settings && recording.header.protocol == Protocol::kStreaming)
       write_settings({recording.header.settings.begin(), recording.header.settings.end()});
 
-    while (const Event* event = conversation.next()) {
+    while (const WireEvent* event = conversation.next()) {
       is_over_ = is_over_ || is_last_message(*event, recording);
       if (!passes_filters(*event, conversation)) continue;
       if (options_.json) {
@@ -88,13 +88,13 @@ class EventPrinter {
     }
   }
 
-  bool passes_filters(const Event& event, const Conversation& conversation) const {
+  bool passes_filters(const WireEvent& event, const Conversation& conversation) const {
     if (!options_.direction.empty() && options_.direction != event.direction_name()) return false;
     if (!types_.empty() && std::ranges::count(types_, event.type_name()) == 0) return false;
     if (!pattern_) return true;
-    if (event.kind == Event::kEnd || event.kind == Event::kPair)
+    if (event.kind == WireEvent::kEnd || event.kind == WireEvent::kPair)
       return pattern_->is_in(describe_fields(event, conversation));
-    if (event.kind != Event::kMessage) return pattern_->is_in(event.text());
+    if (event.kind != WireEvent::kMessage) return pattern_->is_in(event.text());
 
     const Message& message = event.message;
     return std::ranges::any_of(type_of(message.code).fields, [&](const Field& field) {
@@ -119,9 +119,9 @@ class EventPrinter {
     return lines;
   }
 
-  void write_text(const Event& event, const Conversation& conversation) {
+  void write_text(const WireEvent& event, const Conversation& conversation) {
     constexpr std::string_view kColours[] = {"\x1b[36m", "\x1b[32m", "\x1b[33m", "\x1b[1m"};
-    const bool is_end = event.kind == Event::kEnd;
+    const bool is_end = event.kind == WireEvent::kEnd;
     const std::string time =
         conversation.recording().has_times
             ? fmt::format("{}.{:06}", event.time_us / 1'000'000, event.time_us % 1'000'000)
@@ -154,8 +154,8 @@ class EventPrinter {
 std::vector<std::string_view> event_type_names() {
   std::vector<std::string_view> names;
   for (const MessageType& type : message_types()) names.push_back(type.name);
-  for (const Event::Kind kind : {Event::kLine, Event::kPair, Event::kData, Event::kEnd})
-    names.push_back(Event{.kind = kind}.type_name());
+  for (const WireEvent::Kind kind : {WireEvent::kLine, WireEvent::kPair, WireEvent::kData, WireEvent::kEnd})
+    names.push_back(WireEvent{.kind = kind}.type_name());
   return names;
 }
 

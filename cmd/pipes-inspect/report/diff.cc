@@ -28,11 +28,11 @@ bool varies_by_run(std::string_view key) {
       ".id",  "dir",        ".jar",           ".local.files",     ".local.archives",
       "file", "timestamps", "submithostname", "submithostaddress"};
   return (key.starts_with("mapreduce.") || key.starts_with("mapred.") || key.starts_with("pipes.") ||
-          key == "job.local.dir") &&
+          key == keys.job_local_dir.name) &&
          std::ranges::any_of(kEndings, [&](std::string_view ending) { return key.ends_with(ending); });
 }
 
-bool are_equal(const Event& a, const Event& b) {
+bool are_equal(const WireEvent& a, const WireEvent& b) {
   return a.kind == b.kind && a.channel == b.channel && a.bytes == b.bytes;
 }
 
@@ -46,11 +46,12 @@ class Side {
   // Moves to the next event that matters, in the directions that are compared. Stderr goes with up.
   void advance(bool with_down, bool with_up) {
     while ((event = conversation_.next()) != nullptr) {
-      if (event->kind == Event::kEnd || !(event->channel == Channel::kDown ? with_down : with_up)) continue;
-      counters_.see(*event);
+      if (with_up) counters_.see(*event);
+      if (event->kind == WireEvent::kEnd || !(event->channel == Channel::kDown ? with_down : with_up))
+        continue;
       if (event->channel == Channel::kStderr) continue;
-      if (event->kind == Event::kMessage ? matters(event->message.code)
-                                         : recording().header.protocol == Protocol::kStreaming)
+      if (event->kind == WireEvent::kMessage ? matters(event->message.code)
+                                             : recording().header.protocol == Protocol::kStreaming)
         return;
     }
   }
@@ -83,7 +84,7 @@ class Side {
     return values;
   }
 
-  const Event* event = nullptr;
+  const WireEvent* event = nullptr;
 
  private:
   Conversation conversation_;
@@ -138,7 +139,7 @@ class Differ {
       a_.advance(with_down, with_up);
       b_.advance(with_down, with_up);
     } while (a_.event && b_.event && are_equal(*a_.event, *b_.event));
-    if (how_.first_is_unfinished && (!a_.event || a_.event->kind == Event::kData)) return std::nullopt;
+    if (how_.first_is_unfinished && (!a_.event || a_.event->kind == WireEvent::kData)) return std::nullopt;
     a_.throw_if_cut_here();
     b_.throw_if_cut_here();
     if (!a_.event && !b_.event) return std::nullopt;

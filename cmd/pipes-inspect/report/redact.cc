@@ -21,8 +21,8 @@ class Redactor {
 
   void write_to(const std::string& path) {
     const Recording& recording = conversation_.recording();
-    while (const Event* event = conversation_.next()) {
-      if (event->kind == Event::kEnd) break;
+    while (const WireEvent* event = conversation_.next()) {
+      if (event->kind == WireEvent::kEnd) break;
       if (chunks_.empty() || chunks_.back().channel != event->channel ||
           chunks_.back().time_us != event->time_us)
         chunks_.push_back({event->channel, event->time_us});
@@ -41,12 +41,6 @@ class Redactor {
   // Enough to wait for the settings, which tell the role and the secrets to seek in the header.
   static constexpr size_t kMaxHeldBytes = size_t{1} << 20;
 
-  struct Chunk {
-    Channel channel;
-    int64_t time_us;
-    std::string bytes;
-  };
-
   DumpHeader redacted_header() {
     const Recording& recording = conversation_.recording();
     DumpHeader header = recording.header;
@@ -58,14 +52,14 @@ class Redactor {
       header.settings.insert(std::move(setting));
     header.command = mask_.hide_in(header.command);
     if (recording.has_down != recording.has_up)
-      header.settings[kOnlyDirectionKey] = recording.has_up ? "up" : "down";
+      header.settings[std::string(keys.dump_direction.name)] = recording.has_up ? "up" : "down";
     return header;
   }
 
   void flush(const std::string& path) {
     if (!writer_) writer_ = std::make_unique<DumpWriter>(path, redacted_header());
     // Stderr is masked only now, when the secrets of the header and the settings are known.
-    for (const Chunk& chunk : chunks_) {
+    for (const HeldChunk& chunk : chunks_) {
       writer_->record(chunk.channel, chunk.channel == Channel::kStderr ? free_text(chunk.bytes) : chunk.bytes,
                       last_time_us_ = chunk.time_us);
     }
@@ -76,20 +70,20 @@ class Redactor {
   std::string free_text(std::string_view text) { return records_ ? blank(text, "\n") : mask_.hide_in(text); }
 
   // Returns how much was appended.
-  size_t append_redacted(std::string& out, const Event& event) {
+  size_t append_redacted(std::string& out, const WireEvent& event) {
     const size_t before = out.size();
-    if (event.kind == Event::kMessage) {
+    if (event.kind == WireEvent::kMessage) {
       append_redacted(out, event.message);
     } else if (event.channel == Channel::kStderr) {
       out += event.bytes;
-    } else if (records_ && event.kind == Event::kPair) {
+    } else if (records_ && event.kind == WireEvent::kPair) {
       for (const std::string_view content : event.message.bytes) {
         event.pair_type == Type::kBytes ? append_serialized(out, Type::kBytes, blank(content))
                                         : append_typed_bytes(out, Type::kText, blank(content));
       }
     } else if (conversation_.recording().header.protocol == Protocol::kStreaming) {
-      out +=
-          records_ ? blank(event.bytes, event.kind == Event::kLine ? "\t\n" : "") : std::string(event.bytes);
+      out += records_ ? blank(event.bytes, event.kind == WireEvent::kLine ? "\t\n" : "")
+                      : std::string(event.bytes);
     }
     return out.size() - before;
   }
@@ -121,7 +115,7 @@ class Redactor {
   const bool records_;
   SecretMask mask_;
   uint64_t reduce_keys_ = 0;
-  std::vector<Chunk> chunks_;
+  std::vector<HeldChunk> chunks_;
   size_t held_bytes_ = 0;
   int64_t last_time_us_ = 0;
   std::unique_ptr<DumpWriter> writer_;

@@ -68,11 +68,10 @@ class Gatherer {
         counters_(conversation.recording().header) {}
 
   Stats run() {
-    if (facts_.role == Role::kMapper)
-      start_map(parse_integer(facts_.setting("mapreduce.job.reduces")).value_or(0));
-    while (const Event* event = conversation_.next()) {
+    if (facts_.role == Role::kMapper) start_map(parse_integer(facts_.setting(keys.reduces)).value_or(0));
+    while (const WireEvent* event = conversation_.next()) {
       see_time(*event);
-      if (event->kind == Event::kEnd) break;
+      if (event->kind == WireEvent::kEnd) break;
       see_traffic(*event);
       counters_.see(*event);
       see_record(*event);
@@ -86,7 +85,7 @@ class Gatherer {
   }
 
  private:
-  void see_time(const Event& event) {
+  void see_time(const WireEvent& event) {
     std::vector<Stats::Silence>& silences = stats_.silences;
     const int64_t length_us = event.time_us - last_.time_us;
     if (length_us > 0) {
@@ -100,20 +99,20 @@ class Gatherer {
     last_ = event;
   }
 
-  void see_traffic(const Event& event) {
-    const Code code = event.kind == Event::kMessage ? event.message.code : Code();
+  void see_traffic(const WireEvent& event) {
+    const Code code = event.kind == WireEvent::kMessage ? event.message.code : Code();
     Stats::Traffic& traffic = traffic_[{event.channel, event.kind, code}];
     traffic = {event.direction_name(),
                event.type_name(),
                {traffic.amount.count + 1, traffic.amount.bytes + event.bytes.size()}};
   }
 
-  void see_record(const Event& event) {
+  void see_record(const WireEvent& event) {
     const bool is_map = facts_.role.value_or(Role::kMapper) == Role::kMapper;
     const bool is_shuffled = event.channel == (is_map ? Channel::kUp : Channel::kDown);
-    if (event.kind == Event::kLine && is_shuffled) {
+    if (event.kind == WireEvent::kLine && is_shuffled) {
       see_key(key_of_line(event.text(), is_map), event.bytes.size(), is_map);
-    } else if (event.kind == Event::kPair && is_shuffled) {
+    } else if (event.kind == WireEvent::kPair && is_shuffled) {
       see_key(event.message.bytes[0], event.bytes.size(), is_map);
     } else if (event.is(Code::kReduceKey)) {
       reduce_key_ = event.message.bytes[0];
@@ -139,19 +138,15 @@ class Gatherer {
     return line.substr(0, end);
   }
 
-  std::string separator(std::string_view key) const {
-    return std::string(facts_.setting(key).empty() ? "\t" : facts_.setting(key));
-  }
-
   void start_map(int64_t reducers) {
     stats_.reducers = reducers;
-    is_hashed_ = facts_.has_plain_shuffle_key() && leaves_hashing("mapreduce.pipes.partitioner") &&
-                 leaves_hashing("mapred.partitioner.class");
+    is_hashed_ = facts_.has_plain_shuffle_key() && leaves_hashing(keys.pipes_partitioner) &&
+                 leaves_hashing(keys.partitioner);
   }
 
   // Hadoop's submitter moves the job's partitioner to a key of its own, and puts PipesPartitioner in its
   // place.
-  bool leaves_hashing(std::string_view key) const {
+  bool leaves_hashing(const Key& key) const {
     const std::string_view name = facts_.setting(key);
     return name.empty() || name.ends_with(".HashPartitioner") || name.ends_with(".PipesPartitioner");
   }
@@ -169,16 +164,16 @@ class Gatherer {
   Conversation& conversation_;
   const TaskFacts& facts_;
   const size_t top_;
-  const std::string map_separator_ = separator("stream.map.output.field.separator");
-  const std::string reduce_separator_ = separator("stream.reduce.input.field.separator");
-  const int64_t key_fields_ = parse_integer(facts_.setting("stream.num.map.output.key.fields")).value_or(1);
+  const std::string map_separator_{facts_.setting(keys.stream_map.output.separator)};
+  const std::string reduce_separator_{facts_.setting(keys.stream_reduce.input.separator)};
+  const int64_t key_fields_ = parse_integer(facts_.setting(keys.stream_map.output_key_fields)).value_or(1);
   Stats stats_;
-  std::map<std::tuple<Channel, Event::Kind, Code>, Stats::Traffic> traffic_;
+  std::map<std::tuple<Channel, WireEvent::Kind, Code>, Stats::Traffic> traffic_;
   CounterTotals counters_;
   HotKeys hot_keys_;
   std::string reduce_key_;
   bool is_hashed_ = false;
-  Event last_;  // Its views are stale.
+  WireEvent last_;  // Its views are stale.
 };
 
 }  // namespace

@@ -324,6 +324,7 @@ struct Keys : KeyList {
       provided(integer({"mapreduce.map.input.length", "map.input.length"}, 0, {}, "the split's length"));
 
   // Only in the header of a dump.
+  TextKey dump_direction = no_effect(text("pipes.dump.direction", "", ""));  // "down" or "up", if it has one.
   ClassKeys dump_input_class = {no_effect(text("pipes.input.key.class", "", "")),
                                 no_effect(text("pipes.input.value.class", "", ""))};
 

@@ -1,56 +1,30 @@
 #include "host/binary_framing.h"
 
-#include <optional>
 #include <utility>
 #include <vector>
 
 #include "base/error.h"
-#include "record/typed_bytes.h"
 #include "wire/vint.h"
 
 namespace pipes {
 namespace {
 
-struct RawBytes {
-  static constexpr std::string_view kName = "rawbytes";
-  static constexpr Type kType = Type::kBytes;
-  static constexpr size_t kHeaderBytes = 4;
+constexpr size_t kRawLengthBytes = 4;
 
-  static std::optional<size_t> measure(std::string_view bytes) {
-    if (bytes.size() < kHeaderBytes) return std::nullopt;
-    const size_t length = get_big_endian<uint32_t>(bytes.data());
-    if (length > kMaxRecordBytes) {
-      throw PermanentError("expected a length from 0 to the limit of {} MiB, got {}", kMaxRecordBytes >> 20,
-                           static_cast<int32_t>(length));
-    }
-    if (bytes.size() - kHeaderBytes < length) return std::nullopt;
-    return kHeaderBytes + length;
-  }
+void append_raw_bytes(std::string& out, Type type, std::string_view content) {
+  // A BytesWritable of either kind is serialized with just the length that is wanted.
+  if (type == Type::kBytes || type == Type::kTypedBytes) return append_serialized(out, Type::kBytes, content);
+  const size_t start = out.size();
+  out.append(kRawLengthBytes, '\0');
+  append_serialized(out, type, content);
+  put_big_endian(&out[start], static_cast<uint32_t>(out.size() - start - kRawLengthBytes));
+}
 
-  static void append(std::string& out, Type type, std::string_view content) {
-    // A BytesWritable of either kind is serialized with just the length that is wanted.
-    if (type == Type::kBytes || type == Type::kTypedBytes)
-      return append_serialized(out, Type::kBytes, content);
-    const size_t start = out.size();
-    out.append(kHeaderBytes, '\0');
-    append_serialized(out, type, content);
-    put_big_endian(&out[start], static_cast<uint32_t>(out.size() - start - kHeaderBytes));
-  }
-};
-
-struct TypedBytes : TypedBytesMeter {
-  static constexpr std::string_view kName = "typedbytes";
-  static constexpr Type kType = Type::kTypedBytes;
-  static constexpr size_t kHeaderBytes = 0;
-  static constexpr auto append = append_typed_bytes;
-};
-
-template <typename Frame>
 class PairReader final : public RecordSource {
  public:
-  explicit PairReader(ByteSource& source) : input_(source) {}
+  PairReader(ByteSource& source, Type type) : input_(source), cutter_(type) {}
 
-  Schema schema() const override { return {Frame::kType, Frame::kType}; }
+  Schema schema() const override { return {cutter_.type(), cutter_.type()}; }
 
   Batch read() override {
     records_.clear();
@@ -67,18 +41,11 @@ class PairReader final : public RecordSource {
  private:
   // Returns false if the pair has not all arrived.
   bool take_pair() {
-    if (key_size_ == 0) key_size_ = measure_from(0);
-    const size_t value_size = key_size_ == 0 ? 0 : measure_from(key_size_);
-    if (value_size == 0) return false;
-    const std::string_view key = input_.take(std::exchange(key_size_, 0));
-    records_.push_back(
-        {key.substr(Frame::kHeaderBytes), input_.take(value_size).substr(Frame::kHeaderBytes)});
-    return true;
-  }
-
-  size_t measure_from(size_t offset) {
     try {
-      return frame_.measure(input_.view().substr(offset)).value_or(0);
+      Record pair;
+      const size_t size = cutter_.cut(input_.view(), pair);
+      if (size > 0) records_.push_back(pair);
+      return !input_.take(size).empty();
     } catch (const Error& error) {
       fail(error.what());
     }
@@ -86,16 +53,16 @@ class PairReader final : public RecordSource {
 
   // Not permanent: a command that was cut short may do better in another attempt.
   [[noreturn]] void fail(std::string_view reason) const {
-    throw Error("bad {} in the pair at byte {}: {}", Frame::kName, input_.position(), reason);
+    const std::string_view framing = cutter_.type() == Type::kBytes ? "rawbytes" : "typedbytes";
+    throw Error("bad {} in the pair at byte {}: {}", framing, input_.position(), reason);
   }
 
   InputBuffer input_;
-  Frame frame_{};
-  size_t key_size_ = 0;
+  PairCutter cutter_;
   std::vector<Record> records_;
 };
 
-template <typename Frame>
+template <auto append>
 class PairWriter final : public RecordSink {
  public:
   PairWriter(ByteSink& sink, Schema schema) : output_(sink), schema_(schema) {}
@@ -103,8 +70,8 @@ class PairWriter final : public RecordSink {
   void write(const Batch& batch) override {
     frames_.clear();
     for (const Record& record : batch.records) {
-      Frame::append(frames_, schema_.key, record.key);
-      Frame::append(frames_, schema_.value, record.value);
+      append(frames_, schema_.key, record.key);
+      append(frames_, schema_.value, record.value);
     }
     output_.write(frames_);
   }
@@ -119,20 +86,41 @@ class PairWriter final : public RecordSink {
 
 }  // namespace
 
+// Of the key or value that `bytes` start with; 0 if it has not all come.
+inline size_t PairCutter::measure(std::string_view bytes) {
+  if (type_ == Type::kTypedBytes) return meter_.measure(bytes).value_or(0);
+  if (bytes.size() < kRawLengthBytes) return 0;
+  const size_t length = get_big_endian<uint32_t>(bytes.data());
+  if (length > kMaxRecordBytes) {
+    throw PermanentError("expected a length from 0 to the limit of {} MiB, got {}", kMaxRecordBytes >> 20,
+                         static_cast<int32_t>(length));
+  }
+  return bytes.size() - kRawLengthBytes < length ? 0 : kRawLengthBytes + length;
+}
+
+size_t PairCutter::cut(std::string_view bytes, Record& pair) {
+  if (key_size_ == 0) key_size_ = measure(bytes);
+  const size_t value_size = key_size_ == 0 ? 0 : measure(bytes.substr(key_size_));
+  if (value_size == 0) return 0;
+  const size_t head = type_ == Type::kBytes ? kRawLengthBytes : 0;
+  pair = {bytes.substr(head, key_size_ - head), bytes.substr(key_size_ + head, value_size - head)};
+  return std::exchange(key_size_, 0) + value_size;
+}
+
 std::unique_ptr<RecordSource> read_raw_bytes(ByteSource& source) {
-  return std::make_unique<PairReader<RawBytes>>(source);
+  return std::make_unique<PairReader>(source, Type::kBytes);
 }
 
 std::unique_ptr<RecordSink> write_raw_bytes(ByteSink& sink, Schema schema) {
-  return std::make_unique<PairWriter<RawBytes>>(sink, schema);
+  return std::make_unique<PairWriter<append_raw_bytes>>(sink, schema);
 }
 
 std::unique_ptr<RecordSource> read_typed_bytes(ByteSource& source) {
-  return std::make_unique<PairReader<TypedBytes>>(source);
+  return std::make_unique<PairReader>(source, Type::kTypedBytes);
 }
 
 std::unique_ptr<RecordSink> write_typed_bytes(ByteSink& sink, Schema schema) {
-  return std::make_unique<PairWriter<TypedBytes>>(sink, schema);
+  return std::make_unique<PairWriter<append_typed_bytes>>(sink, schema);
 }
 
 }  // namespace pipes

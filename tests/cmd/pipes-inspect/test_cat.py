@@ -53,3 +53,9 @@ def test_what_is_whole_is_printed_before_the_error(sh):
 @pytest.mark.parametrize(("content", "advice"), [(b"", b"--from text"), (dump(), b"pipes-inspect decode")])
 def test_what_holds_no_records_is_refused_with_advice(sh, content, advice):
     assert advice in sh("pipes-inspect cat", content, status=1).err
+
+
+def test_a_jobs_own_run_is_read_though_it_has_an_index(sh):
+    sh("printf 'b\\t1\\na\\t2\\n' >in; pipes-submit -input in -output out -mapper cat -numReduceTasks 2 --job-dir job")
+    assert (sh.folder / "job/done/map-000000/run.index").exists()
+    assert sh("pipes-inspect cat --partitions job/done/map-000000/run").out == b"0\ta\t2\n1\tb\t1\n"

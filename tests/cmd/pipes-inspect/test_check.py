@@ -165,3 +165,30 @@ def test_a_redacted_reduce_keeps_its_shape(sh):
     types = "pipes-inspect decode --json {} | jq 'select(.code).type'"
     assert sh(types.format("dump")).out == sh(types.format(DUMPS / "reduce.down")).out
     assert b"both the input and the output" in sh("pipes-inspect redact dump -o ./dump", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("stderr", "options", "counted"),
+    [
+        (b"reporter:counter:G,N,5,,\nreporter:counter: G,N,+2 \n", "", 7),
+        (b"50%\rreporter:counter:G,N,1\r\nreporter:counter:G,N,2\rreporter:counter:G,N,4", "", 7),
+        (b"reporter:counter:G,N, 1\nreporter:counter:G,N,1,1\nreporter:counter:G,N,2\n", "", 2),
+        (b"reporter:counter:G,N,1\nsay:counter:G,N,2\n", "-D stream.stderr.reporter.prefix=say:", 2),
+        (b"reporter:counter:G,N,1" + b" " * 2**18 + b"\nreporter:counter:G,N,2\n", "", 2),
+    ],
+    ids=["commas and blanks", "line ends", "malformed", "prefix", "long line"],
+)
+def test_stats_reads_reporter_lines_as_the_job_does(sh, stderr, options, counted):
+    (sh.folder / "said").write_bytes(stderr)
+    job = f"pipes-submit {options} -files said -input in -output out -mapper 'sh -c \"cat; cat said >&2\"'"
+    assert b"\tG\n\t\tN=%d\n" % counted in sh(f"echo a >in; {job} --dump --job-dir job").err
+    stats = json.loads(sh("pipes-inspect stats --json job/done/map-000000/dump").out)
+    assert stats["counters"] == {"G": {"N": counted}}
+
+
+def test_stats_like_the_job_ignores_the_counters_of_a_reducer_with_no_input(sh):
+    reducer = "'sh -c \"cat; echo reporter:counter:G,N,1 >&2\"'"
+    job = f"pipes-submit -input in -output out -mapper cat -reducer {reducer} -numReduceTasks 2 --dump --job-dir job"
+    assert b"\tG\n\t\tN=1\n" in sh(f"echo a >in; {job}").err
+    stats = json_lines(sh("pipes-inspect stats --json job/done/reduce-*/dump").out)
+    assert [task["counters"] for task in stats] == [{"G": {"N": 1}}, {}]

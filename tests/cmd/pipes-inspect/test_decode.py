@@ -206,3 +206,12 @@ def test_a_sample_dump_is_still_read(sh, sample):
     assert any("whale" in str(line) for line in lines if line["dir"] == "down")
     assert any("whale" in str(line) for line in lines if line["dir"] == "up")
     assert lines[-1] == {"dir": "end", "type": "END", "exit_code": 0}
+
+
+@pytest.mark.parametrize("pattern", [r"\<cat\>", r"[\d]", r"^a+?$", r"^a++a$", r"^a{,2}$", r"[[=a=]]t"])
+def test_grep_takes_a_pattern_as_grep_e_does_and_not_as_perl_would(sh, pattern):
+    lines = "a cat\n<cat>\nconcat\n7\nd\n\naa\n"
+    (sh.folder / "lines").write_text(lines)
+    (sh.folder / "dump").write_bytes(dump(frame("U", lines.encode()), protocol="streaming"))
+    found = json_lines(sh(f"pipes-inspect decode --json --type line --grep '{pattern}' dump").out)
+    assert [line["text"] for line in found] == sh(f"grep -E '{pattern}' lines").out.decode().splitlines()
