@@ -10,6 +10,7 @@
 #include <variant>
 
 #include "base/text.h"
+#include "conf/keys.h"
 #include "open_file.h"
 #include "os/file.h"
 #include "storage/uri.h"
@@ -91,17 +92,17 @@ hdfsFS connect_to(const hdfsBuilder& builder) {
   conf.load_site_files();
   for (const auto& [key, value] : builder.settings) conf.set(key, value);
   if (!builder.node) {
-    conf.set("fs.defaultFS", "file:///");
+    conf.set(keys.default_fs, "file:///");
     return fs.release();
   }
-  if (const char* const root = std::getenv(kStandInRootVariable)) conf.set(kStandInRootKey, root);
+  take_stand_in_from_environment(conf);
   if (*builder.node != "default") {
     Uri uri = Uri::parse(*builder.node);
     if (uri.scheme.empty()) uri = {"hdfs", *builder.node, "/"};
     if (builder.port != 0) uri.authority += fmt::format(":{}", builder.port);
-    if (uri.scheme == "file") conf.unset(kStandInRootKey);
+    if (uri.scheme == "file") conf.unset(keys.stand_in_root);
     storage_for(uri.text(), conf);  // While fs.defaultFS still says which cluster the site files describe.
-    conf.set("fs.defaultFS", uri.text());
+    conf.set(keys.default_fs, uri.text());
   }
   storage_for(qualify("/", conf), conf);
   return fs.release();
@@ -178,7 +179,7 @@ void hdfsBuilderSetNameNode(hdfsBuilder* builder, const char* node) {
 void hdfsBuilderSetNameNodePort(hdfsBuilder* builder, tPort port) { builder->port = port; }
 
 void hdfsBuilderSetUserName(hdfsBuilder* builder, const char* user) {
-  if (user != nullptr) hdfsBuilderConfSetStr(builder, "pipes.hdfs.user", user);
+  if (user != nullptr) hdfsBuilderConfSetStr(builder, keys.hdfs_user.name.data(), user);
 }
 
 // Every connection is a new one.
@@ -200,8 +201,8 @@ hdfsFile hdfsOpenFile(hdfsFS fs, const char* path, int flags, int, short replica
     if ((flags & O_ACCMODE) == O_RDWR || (flags & O_EXCL) != 0)
       throw Refused(ENOTSUP, "HDFS has neither O_RDWR nor O_EXCL");
     Configuration conf = given(fs)->conf;
-    if (replication > 0) conf.set("dfs.replication", std::to_string(replication));
-    if (block_size > 0) conf.set("dfs.blocksize", std::to_string(block_size));
+    if (replication > 0) conf.set(keys.replication, replication);
+    if (block_size > 0) conf.set(keys.hdfs_block_size, block_size);
     const Place place(conf, path);
     if ((flags & O_ACCMODE) == O_RDONLY)
       return new hdfsFile_internal{FileReader(place.storage, place.status())};

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "order/key_field_order.h"
 #include "order/partitioner.h"
 
@@ -27,11 +28,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::vector<std::string_view> lines = pipes::split({reinterpret_cast<const char*>(data), size}, "\n");
   lines.resize(3, "");
   pipes::Configuration conf;
-  conf.set(pipes::kComparatorClass, pipes::kKeyFieldComparator);
-  conf.set(pipes::kComparatorOptions, lines[0]);
+  conf.set(pipes::keys.comparator, pipes::kKeyFieldComparator);
+  conf.set(pipes::keys.comparator_options, lines[0]);
   conf.set("mapred.partitioner.class", "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner");
   conf.set("mapreduce.partition.keypartitioner.options", lines[0]);
-  conf.set(pipes::kKeyFieldSeparator, lines[1]);
+  conf.set(pipes::keys.key_field_separator, lines[1]);
   try {
     if (place(conf, lines[2], '5') != place(conf, lines[2], '\0')) std::abort();
   } catch (const pipes::UsageError&) {

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <memory>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "conf/cache_entries.h"
+#include "conf/keys.h"
 #include "format/input_format.h"
 #include "os/file.h"
 #include "stock/stock.h"
@@ -17,21 +16,11 @@
 namespace pipes {
 namespace {
 
-constexpr std::string_view kInputFormat = "mapred.input.format.class";
-constexpr std::string_view kOutputFormat = "mapred.output.format.class";
-constexpr std::string_view kReduces = "mapreduce.job.reduces";
-
 // The two sides of the first `mark`. The second is absent if there is no mark.
 std::pair<std::string, std::optional<std::string>> cut(std::string_view text, char mark) {
   const size_t at = text.find(mark);
   if (at == std::string_view::npos) return {std::string(text), std::nullopt};
   return {std::string(text.substr(0, at)), std::string(text.substr(at + 1))};
-}
-
-// Empty if there is no such file.
-std::string canonical_path(const std::string& path) {
-  const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr), std::free);
-  return resolved ? resolved.get() : "";
 }
 
 // Dotted words of which the last is capitalised, as "com.example.Mapper" but not "mapper.R".
@@ -59,7 +48,8 @@ class FlagWriter {
   FlagWriter(const HadoopLine& line, Configuration& settings) : line_(line), settings_(settings) {}
 
   void write_generic() {
-    for (const auto& [flag, key] : {std::pair{"files", kCacheFiles}, {"archives", kCacheArchives}}) {
+    for (const auto& [flag, key] :
+         {std::pair{"files", keys.cache_files}, {"archives", keys.cache_archives}}) {
       for (const std::string& entry : comma_list(flag)) {
         const auto [path, name] = cut(entry, '#');
         ship(key, flag, path, name.value_or(""));
@@ -69,19 +59,18 @@ class FlagWriter {
       existing_uri("libjars", jar.ends_with('*') ? parent_path(absolute_path(jar)) : cut(jar, '#').first);
     }
     if (const auto path = line_.first("tokenCacheFile"))
-      settings_.set("mapreduce.job.credentials.binary", existing_uri("tokenCacheFile", *path));
+      settings_.set(keys.credentials, existing_uri("tokenCacheFile", *path));
   }
 
   void write_pipes() {
-    copy("program", "mapreduce.pipes.executable");
-    copy("jar", "mapreduce.job.jar");
-    copy("partitioner", "mapred.partitioner.class");
-    if (copy("inputformat", kInputFormat)) settings_.set("mapreduce.pipes.isjavarecordreader", "true");
-    if (copy("writer", kOutputFormat)) settings_.set("mapreduce.pipes.isjavarecordwriter", "true");
-    if (copy("map", "mapred.mapper.class")) settings_.set("mapreduce.pipes.isjavamapper", "true");
-    if (copy("reduce", "mapred.reducer.class")) settings_.set("mapreduce.pipes.isjavareducer", "true");
-    if (to_lower(line_.first("lazyOutput").value_or("")) == "true")
-      settings_.set("pipes.output.lazy", "true");
+    copy("program", keys.executable);
+    copy("jar", keys.jar);
+    copy("partitioner", keys.partitioner);
+    if (copy("inputformat", keys.input_format)) settings_.set(keys.is_java_reader, true);
+    if (copy("writer", keys.output_format)) settings_.set(keys.is_java_writer, true);
+    if (copy("map", keys.mapper.java_class)) settings_.set(keys.mapper.is_java, true);
+    if (copy("reduce", keys.reducer.java_class)) settings_.set(keys.reducer.is_java, true);
+    if (to_lower(line_.first("lazyOutput").value_or("")) == "true") settings_.set(keys.lazy_output, true);
     write_reduces("reduces");
     for (const std::string& definition : comma_list("jobconf")) {
       const std::string kept = definition.substr(0, definition.find('=', definition.find('=') + 1));
@@ -94,12 +83,12 @@ class FlagWriter {
 
   void write_streaming() {
     for (const std::string& definition : line_.all("jobconf")) write_jobconf(definition);
-    for (const std::string& path : line_.all("file")) ship(kCacheFiles, "file", path, "");
+    for (const std::string& path : line_.all("file")) ship(keys.cache_files, "file", path, "");
     write_cache_flags();
     for (const std::string& variable : line_.all("cmdenv")) {
       const auto [name, value] = cut(variable, '=');
       if (value && !name.empty()) {
-        settings_.set("pipes.env." + name, *value);
+        settings_.set(keys.command_env.with(name), *value);
       } else {
         warn(variable,
              fmt::format("-cmdenv {} is ignored, as on Hadoop: expected NAME=VALUE", shell_quote(variable)));
@@ -108,18 +97,18 @@ class FlagWriter {
     write_reduces("numReduceTasks");
     write_steps();
     write_formats();
-    copy("partitioner", "mapred.partitioner.class");
-    for (const char* key :
-         {"stream.map.input", "stream.map.output", "stream.reduce.input", "stream.reduce.output"}) {
-      copy("io", key);
+    copy("partitioner", keys.partitioner);
+    for (const StreamKeys* side : {&keys.stream_map, &keys.stream_reduce}) {
+      copy("io", side->input.framing);
+      copy("io", side->output.framing);
     }
-    copy("mapdebug", "mapreduce.map.debug.script");
-    copy("reducedebug", "mapreduce.reduce.debug.script");
-    if (line_.first("lazyOutput")) settings_.set("pipes.output.lazy", "true");
+    copy("mapdebug", keys.map.debug_script);
+    copy("reducedebug", keys.reduce.debug_script);
+    if (line_.first("lazyOutput")) settings_.set(keys.lazy_output, true);
   }
 
  private:
-  bool copy(std::string_view flag, std::string_view key) {
+  bool copy(std::string_view flag, const TextKey& key) {
     const auto value = line_.first(flag);
     if (value) settings_.set(key, *value);
     return value.has_value();
@@ -146,7 +135,7 @@ class FlagWriter {
     const auto count = parse_integer(*text);
     if (!count || *count < 0)
       throw UsageError("-{} takes a whole number, 0 or more, not \"{}\"", flag, *text);
-    settings_.set(kReduces, std::to_string(*count));
+    settings_.set(keys.reduces, *count);
   }
 
   // A path with no scheme is on the local disk, whatever the default file system.
@@ -163,7 +152,7 @@ class FlagWriter {
     throw UsageError("-{}: File {} does not exist{}", flag, shell_quote(path), advice);
   }
 
-  void ship(std::string_view key, std::string_view flag, const std::string& path, const std::string& name) {
+  void ship(const TextKey& key, std::string_view flag, const std::string& path, const std::string& name) {
     const std::string uri = existing_uri(flag, path);
     // The list cannot hold a comma, so in a folder whose name has one the path stays relative.
     std::string entry = uri.find(',') != std::string::npos && qualify(path, settings_) == uri ? path : uri;
@@ -177,7 +166,8 @@ class FlagWriter {
 
   void write_cache_flags() {
     Words names;
-    for (const auto& [flag, key] : {std::pair{"cacheFile", kCacheFiles}, {"cacheArchive", kCacheArchives}}) {
+    for (const auto& [flag, key] :
+         {std::pair{"cacheFile", keys.cache_files}, {"cacheArchive", keys.cache_archives}}) {
       for (const std::string& list : line_.all(flag)) {
         for (const std::string_view entry : split(list, ",")) {
           const auto [path, name] = cut(entry, '#');
@@ -206,17 +196,16 @@ class FlagWriter {
   std::string unqualified(const std::string& command) const {
     const std::string program = cut(command, ' ').first;
     for (const std::string& path : line_.all("file")) {
-      const std::string shipped = canonical_path(path);
-      if (!shipped.empty() && shipped == canonical_path(program))
-        return base_name(path) + command.substr(program.size());
+      const std::optional<std::string> shipped = real_path(path);
+      if (shipped && shipped == real_path(program)) return base_name(path) + command.substr(program.size());
     }
     return command;
   }
 
-  void write_step(const std::string& word, std::string_view command_key, std::string_view class_key) {
+  void write_step(const std::string& word, const RoleKeys& role) {
     const bool as_class = is_class(word);
-    settings_.set(as_class ? class_key : command_key, as_class ? word : unqualified(word));
-    settings_.unset(as_class ? command_key : class_key);
+    settings_.set(as_class ? role.java_class : role.command, as_class ? word : unqualified(word));
+    settings_.unset(as_class ? role.command : role.java_class);
   }
 
   std::optional<std::string> step_word(std::string_view flag) const {
@@ -230,41 +219,40 @@ class FlagWriter {
     auto combiner = step_word("combiner");
     auto reducer = step_word("reducer");
     if (reducer == "NONE") {
-      settings_.set(kReduces, "0");
+      settings_.set(keys.reduces, 0);
       reducer.reset();
     } else if (reducer && to_lower(*reducer) == "aggregate") {
       combiner = kAggregateCombiner;
       reducer = kAggregateReducer;
     }
-    if (const auto mapper = step_word("mapper"))
-      write_step(*mapper, "pipes.map.command", "mapred.mapper.class");
-    if (combiner) write_step(*combiner, "pipes.combine.command", "mapred.combiner.class");
-    if (reducer) write_step(*reducer, "pipes.reduce.command", "mapred.reducer.class");
+    if (const auto mapper = step_word("mapper")) write_step(*mapper, keys.mapper);
+    if (combiner) write_step(*combiner, keys.combiner);
+    if (reducer) write_step(*reducer, keys.reducer);
   }
 
   // StreamJob sets both formats, to text unless a flag names another, whatever the keys said.
-  void reset_format(std::string_view key, std::string_view text_format, std::string_view flag) {
-    if (settings_.has(key) && settings_.get(key) != text_format && !line_.first(flag)) {
-      warn(key, fmt::format("{} is ignored, as Hadoop Streaming ignores it; give -{}", key, flag));
+  void reset_format(const TextKey& key, std::string_view flag) {
+    if (settings_.has(key) && settings_.get(key) != default_text(key) && !line_.first(flag)) {
+      warn(key.name, fmt::format("{} is ignored, as Hadoop Streaming ignores it; give -{}", key.name, flag));
     }
     settings_.unset(key);
   }
 
   void write_formats() {
-    reset_format(kInputFormat, "org.apache.hadoop.mapred.TextInputFormat", "inputformat");
-    reset_format(kOutputFormat, "org.apache.hadoop.mapred.TextOutputFormat", "outputformat");
-    copy("outputformat", kOutputFormat);
+    reset_format(keys.input_format, "inputformat");
+    reset_format(keys.output_format, "outputformat");
+    copy("outputformat", keys.output_format);
     const Words reader = comma_list("inputreader");
     if (!reader.empty()) {
-      settings_.set(kInputFormat, "org.apache.hadoop.streaming.StreamInputFormat");
-      settings_.set("stream.recordreader.class", full_input_class_name(reader.front()));
+      settings_.set(keys.input_format, "org.apache.hadoop.streaming.StreamInputFormat");
+      settings_.set(keys.record_reader, full_input_class_name(reader.front()));
     }
     for (size_t i = 1; i < reader.size(); ++i) {
       const auto [name, value] = cut(reader[i], '=');
-      settings_.set("stream.recordreader." + name, value.value_or(""));
+      settings_.set(keys.record_reader_family.with(name), value.value_or(""));
     }
     if (const auto format = line_.first("inputformat"))
-      settings_.set(kInputFormat, full_input_class_name(*format));
+      settings_.set(keys.input_format, full_input_class_name(*format));
   }
 
   const HadoopLine& line_;
@@ -282,7 +270,7 @@ void apply_hadoop_flags(const HadoopLine& line, Configuration& settings) {
   } else {
     writer.write_streaming();
   }
-  settings.set("pipes.job.kind", line.is_pipes ? "pipes" : "streaming");
+  settings.set(keys.job_kind, line.is_pipes ? "pipes" : "streaming");
 }
 
 }  // namespace pipes

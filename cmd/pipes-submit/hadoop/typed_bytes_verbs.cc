@@ -17,6 +17,7 @@ void dump(const Words& paths, Configuration settings) {
   File out = File::create("-");
   refuse_terminal_output(out, "redirect the typed bytes to a file or a program");
   settings.set(keys.input_format, "org.apache.hadoop.streaming.AutoInputFormat");
+  check_keys(settings);
   const auto format = make_input_format(settings);
   std::vector<Split> splits = format->plan(paths);
   const auto place = [](const Split& split) { return std::tie(split.ranges[0].uri, split.ranges[0].start); };

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "os/file.h"
 
 namespace pipes {
@@ -9,7 +10,7 @@ namespace pipes {
 std::vector<CacheEntry> cache_entries(const Configuration& conf) {
   std::vector<CacheEntry> entries;
   for (const bool is_archive : {false, true}) {
-    const std::string list = conf.get(is_archive ? kCacheArchives : kCacheFiles);
+    const std::string list = conf.get(is_archive ? keys.cache_archives : keys.cache_files);
     for (const std::string_view item : split(list, ",")) {
       if (item.empty()) continue;
       const size_t mark = item.rfind('#');

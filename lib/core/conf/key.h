@@ -51,6 +51,7 @@ struct SizeKey : Key {};
 struct PrefixKey : Key {
   std::string_view prefix() const { return name.substr(0, name.size() - 1); }
   bool covers(std::string_view key) const { return key.starts_with(prefix()); }
+  std::string rest_of(std::string_view key) const { return std::string(key.substr(prefix().size())); }
   std::string with(std::string_view rest) const { return std::string(prefix()).append(rest); }
 };
 

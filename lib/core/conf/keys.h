@@ -45,6 +45,8 @@ struct ClassKeys {
 };
 
 struct Keys : KeyList {
+  PrefixKey own_family = family("pipes.*");  // Not Hadoop's.
+
   // The job.
   TextKey job_kind = text("pipes.job.kind", "", "streaming or pipes");
   TextKey job_name = text({"mapreduce.job.name", "mapred.job.name"}, "", "the job's name");
@@ -259,10 +261,10 @@ struct Keys : KeyList {
            "NONE, RECORD or BLOCK, in a SequenceFile");
   IntKey sequence_block_size =
       integer("io.seqfile.compress.blocksize", 1'000'000, {}, "plain bytes in a block of a SequenceFile");
-  IntKey snappy_buffer_size =
-      integer("io.compression.codec.snappy.buffersize", 256 << 10, {}, "the largest chunk written");
+  IntKey snappy_buffer_size = integer("io.compression.codec.snappy.buffersize", 256 << 10, {64, 64 << 20},
+                                      "the largest chunk written");
   IntKey lz4_buffer_size =
-      integer("io.compression.codec.lz4.buffersize", 256 << 10, {}, "the largest chunk written");
+      integer("io.compression.codec.lz4.buffersize", 256 << 10, {64, 64 << 20}, "the largest chunk written");
   IntKey zstd_level = integer("io.compression.codec.zstd.level", 3, {}, "the level of compression");
   BoolKey mark_success = boolean("mapreduce.fileoutputcommitter.marksuccessfuljobs", true, "write _SUCCESS");
 
@@ -293,9 +295,9 @@ struct Keys : KeyList {
                            "HADOOP_USER_NAME, or the login name");
   TextKey hdfs_ca_file =
       text("pipes.hdfs.ca.file", "", "the certificates to trust for HDFS, as PEM", "the system's");
-  IntKey hdfs_attempts = integer("pipes.hdfs.attempts", 8, {1}, "tries of one request to HDFS");
+  IntKey hdfs_attempts = integer("pipes.hdfs.attempts", 8, {1, INT32_MAX}, "tries of one request to HDFS");
   IntKey hdfs_timeout =
-      integer("pipes.hdfs.timeout", 60'000, {1}, "the longest silence of an HDFS server, in ms");
+      integer("pipes.hdfs.timeout", 60'000, {1, INT32_MAX}, "the longest silence of an HDFS server, in ms");
 
   TextKey job_id = provided(text({"mapreduce.job.id", "mapred.job.id"}, "", "the job's id"));
   TextKey user_name = provided(text({"mapreduce.job.user.name", "user.name"}, "", "who submitted the job"));

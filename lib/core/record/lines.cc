@@ -12,7 +12,7 @@ const char* end_of(std::string_view bytes) { return bytes.data() + bytes.size();
 LineWriter::LineWriter(ByteSink& sink, Schema schema, LineLayout layout)
     : output_(sink), schema_(schema), layout_(std::move(layout)) {}
 
-Batch LineWriter::spell(const Batch& batch) {
+Batch LineWriter::to_text(const Batch& batch) {
   std::string key;
   std::string value;
   for (const Record& record : batch.records) {
@@ -20,9 +20,9 @@ Batch LineWriter::spell(const Batch& batch) {
     value.clear();
     if (layout_.with_key) append_text(key, schema_.key, record.key);
     if (layout_.with_value) append_text(value, schema_.value, record.value);
-    spelt_.add(key, value);
+    texts_.add(key, value);
   }
-  return spelt_.take();
+  return texts_.take();
 }
 
 std::string_view LineWriter::as_written(std::span<const Record> records) const {
@@ -48,7 +48,7 @@ void LineWriter::write(const Batch& batch) {
   if (batch.empty() || (!layout_.with_key && !layout_.with_value)) return;
   const bool is_text = (!layout_.with_key || schema_.key == Type::kText) &&
                        (!layout_.with_value || schema_.value == Type::kText);
-  const std::span<const Record> records = is_text ? batch.records : spell(batch).records;
+  const std::span<const Record> records = is_text ? batch.records : to_text(batch).records;
   if (const std::string_view lines = as_written(records); !lines.empty()) {
     return output_.write_from(is_text && !layout_.with_key ? batch.place : FilePlace(), lines);
   }

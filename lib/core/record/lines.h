@@ -33,7 +33,7 @@ struct LineLayout {
 };
 
 // Writes key, separator, value and LF to `sink`, which must outlive it. Nothing is escaped, and types other
-// than Text are spelt as Java's toString() spells them.
+// than Text are written as by Java's toString().
 class LineWriter final : public RecordSink {
  public:
   LineWriter(ByteSink& sink, Schema schema, LineLayout layout);
@@ -42,7 +42,7 @@ class LineWriter final : public RecordSink {
   void finish() override { output_.flush(); }
 
  private:
-  Batch spell(const Batch& batch);
+  Batch to_text(const Batch& batch);
 
   // The bytes that `records` lie in, if those are already the lines to write; else nothing.
   std::string_view as_written(std::span<const Record> records) const;
@@ -50,7 +50,7 @@ class LineWriter final : public RecordSink {
   OutputBuffer output_;
   const Schema schema_;
   const LineLayout layout_;
-  BatchBuilder spelt_;
+  BatchBuilder texts_;
 };
 
 }  // namespace pipes

@@ -46,9 +46,9 @@ std::string_view take(std::string_view& rest, size_t size) {
 size_t take_length(std::string_view& rest) { return get_big_endian<uint32_t>(take(rest, 4).data()); }
 
 // These append the text of a value that they take from `rest`, and return its hashCode() in Java.
-uint32_t spell(std::string& out, std::string_view& rest);
+uint32_t print_value(std::string& out, std::string_view& rest);
 
-uint32_t spell_scalar(std::string& out, uint8_t code, std::string_view& rest) {
+uint32_t print_scalar(std::string& out, uint8_t code, std::string_view& rest) {
   const Type type = kScalarTypes[code - kByte];
   const std::string_view body = take(rest, kScalarBytes[code - kByte]);
   append_text(out, type, body);
@@ -57,13 +57,13 @@ uint32_t spell_scalar(std::string& out, uint8_t code, std::string_view& rest) {
   return get_big_endian<uint32_t>(body.data()) ^ (body.size() == 8 ? get_big_endian<uint32_t>(&body[4]) : 0);
 }
 
-uint32_t spell_sequence(std::string& out, uint8_t code, std::string_view& rest) {
+uint32_t print_sequence(std::string& out, uint8_t code, std::string_view& rest) {
   const size_t count = code == kVector ? take_length(rest) : SIZE_MAX;
   uint32_t hash = 1;
   out += '[';
   for (size_t i = 0; i < count && static_cast<uint8_t>(rest[0]) != kEndOfList; ++i) {
     if (i > 0) out += ", ";
-    hash = 31 * hash + spell(out, rest);
+    hash = 31 * hash + print_value(out, rest);
   }
   if (code == kList) rest.remove_prefix(1);
   out += ']';
@@ -72,7 +72,7 @@ uint32_t spell_sequence(std::string& out, uint8_t code, std::string_view& rest) 
 
 // A HashMap lists its entries by bucket, and within a bucket as they came. Java reorders a bucket of more
 // than eight, which is not copied here.
-uint32_t spell_map(std::string& out, std::string_view& rest) {
+uint32_t print_map(std::string& out, std::string_view& rest) {
   struct Entry {
     std::string text;
     uint32_t key_hash = 0;
@@ -84,10 +84,10 @@ uint32_t spell_map(std::string& out, std::string_view& rest) {
   for (size_t i = 0; i < count; ++i) {
     Entry entry;
     const char* const key = rest.data();
-    entry.key_hash = spell(entry.text, rest);
+    entry.key_hash = print_value(entry.text, rest);
     const size_t place = places.try_emplace({key, rest.data()}, entries.size()).first->second;
     entry.text += '=';
-    entry.value_hash = spell(entry.text, rest);
+    entry.value_hash = print_value(entry.text, rest);
     entries.resize(places.size());
     entries[place] = std::move(entry);
   }
@@ -110,11 +110,11 @@ uint32_t spell_map(std::string& out, std::string_view& rest) {
   return hash;
 }
 
-uint32_t spell(std::string& out, std::string_view& rest) {
+uint32_t print_value(std::string& out, std::string_view& rest) {
   const auto code = static_cast<uint8_t>(take(rest, 1)[0]);
-  if (is_scalar(code)) return spell_scalar(out, code, rest);
-  if (code == kVector || code == kList) return spell_sequence(out, code, rest);
-  if (code == kMap) return spell_map(out, rest);
+  if (is_scalar(code)) return print_scalar(out, code, rest);
+  if (code == kVector || code == kList) return print_sequence(out, code, rest);
+  if (code == kMap) return print_map(out, rest);
   const std::string_view body = take(rest, take_length(rest));
   if (code != kString) {
     append_hex(out, body, "");
@@ -173,7 +173,7 @@ std::optional<size_t> TypedBytesMeter::measure(std::string_view bytes) {
   return std::nullopt;
 }
 
-void append_typed_bytes_text(std::string& out, std::string_view value) { spell(out, value); }
+void append_typed_bytes_text(std::string& out, std::string_view value) { print_value(out, value); }
 
 void append_typed_bytes(std::string& out, Type type, std::string_view content) {
   check_content(type, content);

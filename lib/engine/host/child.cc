@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "host/diagnosis.h"
 
 namespace pipes {
@@ -36,13 +37,12 @@ DumpHeader dump_header(const Attempt& attempt, const Child::Setup& setup, Schema
   DumpHeader header{setup.protocol, setup.role, attempt.id.text(), setup.program.words};
   for (const auto& [key, value] : attempt.conf.entries()) {
     // A command's settings are in no message, and a replay needs them. What -cmdenv gave is often secret.
-    if (setup.protocol == Protocol::kStreaming && !key.starts_with("pipes.env."))
-      header.settings[key] = value;
-    if (key.starts_with("stream.") || key == "mapred.input.format.class")
+    if (setup.protocol == Protocol::kStreaming && !keys.command_env.covers(key)) header.settings[key] = value;
+    if (keys.stream_family.covers(key) || key == keys.input_format.name)
       header.settings[key] = attempt.conf.get(key);
   }
-  header.settings["pipes.input.key.class"] = class_name_of(input.key);
-  header.settings["pipes.input.value.class"] = class_name_of(input.value);
+  header.settings[std::string(keys.dump_input_class.key.name)] = class_name_of(input.key);
+  header.settings[std::string(keys.dump_input_class.value.name)] = class_name_of(input.value);
   return header;
 }
 
@@ -53,7 +53,7 @@ Child::Child(Attempt& attempt, Setup setup, const Feed& feed)
       setup_(std::move(setup)),
       feed_(feed),
       log_start_(attempt.log.size()),
-      timeout_(attempt.conf.get_int("mapreduce.task.timeout", 600'000)) {
+      timeout_(attempt.conf.get(keys.task_timeout)) {
   if (setup_.role != Role::kCombiner) {
     if (!attempt.dump_path.empty())
       dump_.emplace(attempt.dump_path, dump_header(attempt, setup_, feed.schema()));
@@ -130,7 +130,7 @@ void Child::converse(const std::function<void()>& feed, const std::function<void
   join_feeder();
 }
 
-// Input that could not be read is the cause of whatever the program did next, so it is thrown instead.
+// An error in reading the input is thrown in place of the program's own failure, which it probably caused.
 void Child::join_feeder() {
   if (feeding_thread_.joinable()) feeding_thread_.join();
   if (feed_error_) std::rethrow_exception(feed_error_);
@@ -175,7 +175,7 @@ size_t Child::read(int fd, char* into, size_t capacity) {
       return static_cast<size_t>(size);
     }
     if (size == 0 || (errno != EAGAIN && errno != EINTR)) return 0;
-    // What a program that has ended wrote to a pipe is all there, but on a socket more may be on its way.
+    // Once a program has ended, an empty pipe stays empty; a socket may still have bytes in flight.
     if (exit_ && setup_.protocol == Protocol::kStreaming) return 0;
     pollfd readable = {fd, POLLIN, 0};
     const bool may_idle = setup_.before_idle && attempt_.on_idle && !is_idle_;
@@ -269,7 +269,7 @@ void Child::check_clock() {
   }
   if (timeout_.count() <= 0 || exit_ || now - last_activity_ < timeout_ / 8) return;
 
-  // Reading input is progress too, and a program that waits for our own source is not to blame.
+  // The program is not silent while it consumes input, or while we are slow to give it any.
   const uint64_t consumed = written_bytes_ - (setup_.stdin_fd < 0 ? 0 : bytes_in_pipe(setup_.stdin_fd));
   if (std::exchange(consumed_bytes_, consumed) != consumed || feeder_ == Feeder::kBusy) last_activity_ = now;
   if (now - last_activity_ < timeout_) return;

@@ -5,11 +5,11 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "conf/keys.h"
 
 namespace pipes {
 namespace {
 
-constexpr std::string_view kUserPrefix = "pipes.env.";
 constexpr size_t kMaxVariableBytes = size_t{128} << 10;  // Linux's MAX_ARG_STRLEN, with the "=" and the NUL.
 
 bool is_alphanumeric(char32_t c) {
@@ -33,6 +33,35 @@ void truncate(std::string& value, int64_t units) {
   value.resize(size);
 }
 
+using NamedValues = std::vector<std::pair<std::string, std::string>>;
+
+// In the order that they are set.
+NamedValues task_variables(const Configuration& conf, const PhaseKeys& phase) {
+  NamedValues variables;
+  const std::string list = conf.get(phase.env, conf.get(keys.child_env));
+  for (const std::string_view item : split(list, ",")) {
+    const size_t equals = item.find('=');
+    if (equals != std::string::npos)
+      variables.emplace_back(trim(item.substr(0, equals)), item.substr(equals + 1));
+  }
+  for (const auto& [key, value] : conf.entries()) {
+    if (phase.env_variable.covers(key))
+      variables.emplace_back(phase.env_variable.rest_of(key), conf.get(key));
+  }
+  return variables;
+}
+
+NamedValues exported_settings(const Configuration& conf) {
+  const int64_t limit = conf.get(keys.truncate_limit);
+  NamedValues settings;
+  for (const auto& [key, written] : visible_settings(conf)) {
+    const bool is_plain = written.find('$') == std::string_view::npos || keys.own_family.covers(key);
+    settings.emplace_back(key, is_plain ? std::string(written) : conf.get(key));
+    if (limit >= 0) truncate(settings.back().second, limit);
+  }
+  return settings;
+}
+
 }  // namespace
 
 Environment::Environment() {
@@ -46,17 +75,15 @@ Environment::Environment(Attempt& attempt) : Environment() {
   set("PWD", attempt.folder());
   set("TMPDIR", attempt.temporary_folder());
 
-  const std::string key = fmt::format("mapreduce.{}.env", name_of(attempt.id.phase));
-  const std::string list = attempt.conf.get(key, attempt.conf.get("mapred.child.env"));
-  for (const std::string_view item : split(list, ",")) {
-    const size_t equals = item.find('=');
-    if (equals != std::string::npos)
-      set(std::string(trim(item.substr(0, equals))), substitute(item.substr(equals + 1)));
-  }
-  for (const auto& [name, value] : attempt.conf.entries()) {
-    if (name.starts_with(key + ".")) set(name.substr(key.size() + 1), substitute(attempt.conf.get(name)));
-  }
+  const PhaseKeys& phase = attempt.id.phase == Phase::kMap ? keys.map : keys.reduce;
+  for (const auto& [name, value] : task_variables(attempt.conf, phase)) set(name, substitute(value));
 }
+
+void check_task_variables(const Configuration& conf, Role role) {
+  task_variables(conf, role == Role::kReducer ? keys.reduce : keys.map);
+}
+
+void check_exported_settings(const Configuration& conf) { exported_settings(conf); }
 
 // $NAME, as in "PATH=$PATH:bin".
 std::string Environment::substitute(std::string_view value) const {
@@ -73,11 +100,7 @@ std::string Environment::substitute(std::string_view value) const {
 }
 
 void Environment::export_settings(const Configuration& conf) {
-  const int64_t limit = conf.get_int("stream.jobconf.truncate.limit", -1);
-  for (const auto& [key, written] : visible_settings(conf)) {
-    const bool is_plain = written.find('$') == std::string_view::npos || key.starts_with("pipes.");
-    std::string value = is_plain ? std::string(written) : conf.get(key);
-    if (limit >= 0) truncate(value, limit);
+  for (auto& [key, value] : exported_settings(conf)) {
     if (key.size() + value.size() + 2 > kMaxVariableBytes) {
       throw PermanentError(
           "the setting {} has {} bytes, and Streaming puts each setting in the command's environment, where "
@@ -91,7 +114,7 @@ void Environment::export_settings(const Configuration& conf) {
 
 void Environment::add_users_variables(const Configuration& conf) {
   for (const auto& [key, value] : conf.entries()) {
-    if (key.starts_with(kUserPrefix)) set(key.substr(kUserPrefix.size()), value);
+    if (keys.command_env.covers(key)) set(keys.command_env.rest_of(key), value);
   }
 }
 
@@ -105,7 +128,7 @@ std::vector<std::string> Environment::list() const {
 std::vector<std::pair<std::string_view, std::string_view>> visible_settings(const Configuration& conf) {
   std::vector<std::pair<std::string_view, std::string_view>> settings;
   for (const auto& [key, value] : conf.entries()) {
-    if (value.empty() || key.starts_with(kUserPrefix)) continue;
+    if (value.empty() || keys.command_env.covers(key)) continue;
     settings.emplace_back(key, value);
     for (const std::string_view old_name : old_names_of(key)) settings.emplace_back(old_name, value);
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "task/attempt.h"
+#include "task/step.h"
 
 namespace pipes {
 
@@ -31,6 +32,10 @@ class Environment {
 
   std::map<std::string, std::string> variables_;
 };
+
+// These throw the UsageError that a task would meet in Environment(attempt), and in export_settings().
+void check_task_variables(const Configuration& conf, Role role);
+void check_exported_settings(const Configuration& conf);
 
 // The settings that a program is shown, unexpanded: none that is empty, and each under its old names too.
 std::vector<std::pair<std::string_view, std::string_view>> visible_settings(const Configuration& conf);

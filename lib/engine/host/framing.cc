@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "host/binary_framing.h"
 
 namespace pipes {
@@ -26,9 +27,8 @@ class WatchedLines final : public RecordSource {
       warn("no separator",
            fmt::format(
                "no line of a map's output had the separator '{}', so whole lines such as '{}' are the keys; "
-               "if a space should end the key, print the separator instead, or set "
-               "stream.map.output.field.separator",
-               printable(separator_), example_));
+               "if a space should end the key, print the separator instead, or set {}",
+               printable(separator_), example_, keys.stream_map.output.separator.name));
     }
     return batch;
   }
@@ -57,40 +57,39 @@ Type on_text_pipe(Type type) { return is_byte_string(type) || type == Type::kNul
 }  // namespace
 
 bool has_plain_text_input(const Configuration& conf) {
-  const std::string format = conf.get("mapred.input.format.class");
-  if (format.empty()) return !conf.has("stream.recordreader.class");
-  return trim(format) == "org.apache.hadoop.mapred.TextInputFormat";
+  if (!conf.has(keys.input_format)) return !conf.has(keys.record_reader);
+  return trim(conf.get(keys.input_format)) == default_text(keys.input_format);
 }
 
-Framing::Kind Framing::kind_of(const Configuration& conf, const std::string& key) {
-  const std::string id = to_lower(conf.get(key, "text"));
+Framing::Kind Framing::kind_of(const Configuration& conf, const TextKey& key) {
+  const std::string id = to_lower(conf.get(key));
   if (id == "keyonlytext") return Kind::kKeyOnlyText;
   if (id == "rawbytes") return Kind::kRawBytes;
   if (id == "typedbytes") return Kind::kTypedBytes;
   if (id != "text") {
     warn("framing " + id,
-         fmt::format("{}={} is not text, keyonlytext, rawbytes or typedbytes; like Hadoop, using text", key,
-                     excerpt(id)));
+         fmt::format("{}={} is not text, keyonlytext, rawbytes or typedbytes; like Hadoop, using text",
+                     key.name, excerpt(id)));
   }
   return Kind::kText;
 }
 
 Framing::Framing(const Configuration& conf, Role role) {
   const bool is_mapper = role == Role::kMapper;
-  const std::string side = is_mapper ? "map" : "reduce";
-  stdin_kind_ = kind_of(conf, "stream." + side + ".input");
-  stdout_kind_ = kind_of(conf, "stream." + side + ".output");
+  const StreamKeys& side = is_mapper ? keys.stream_map : keys.stream_reduce;
+  stdin_kind_ = kind_of(conf, side.input.framing);
+  stdout_kind_ = kind_of(conf, side.output.framing);
 
-  stdin_layout_.separator = conf.get("stream." + side + ".input.field.separator", "\t");
+  stdin_layout_.separator = conf.get(side.input.separator);
   stdin_layout_.with_value = stdin_kind_ == Kind::kText;
   if (is_mapper && stdin_kind_ == Kind::kText) {
-    stdin_layout_.with_key = !conf.get_bool("stream.map.input.ignoreKey", has_plain_text_input(conf));
+    stdin_layout_.with_key = !conf.get(keys.ignore_key, has_plain_text_input(conf));
   }
 
   if (stdout_kind_ != Kind::kText) return;
-  stdout_syntax_.separator = conf.get("stream." + side + ".output.field.separator", "\t");
-  stdout_syntax_.key_fields = conf.get_int("stream.num." + side + ".output.key.fields", 1);
-  if (is_mapper && conf.get_int("mapreduce.job.reduces", 1) > 0) {
+  stdout_syntax_.separator = conf.get(side.output.separator);
+  stdout_syntax_.key_fields = conf.get(side.output_key_fields);
+  if (is_mapper && conf.get(keys.reduces) > 0) {
     separator_seen_ = std::make_shared<std::atomic<bool>>(false);
   }
 }

@@ -30,7 +30,7 @@ class Framing {
  private:
   enum class Kind { kText, kKeyOnlyText, kRawBytes, kTypedBytes };
 
-  static Kind kind_of(const Configuration& conf, const std::string& key);
+  static Kind kind_of(const Configuration& conf, const TextKey& key);
 
   Kind stdin_kind_;
   Kind stdout_kind_;

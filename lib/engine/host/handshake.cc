@@ -13,7 +13,7 @@
 namespace pipes {
 namespace {
 
-// The program answers at once, but on a busy machine a flood of strangers could push it out before it runs.
+// On a busy machine the program may be slow to answer, and other connections must not evict it meanwhile.
 constexpr std::chrono::milliseconds kTimeToAnswer{500};
 
 }  // namespace
@@ -52,7 +52,7 @@ void Handshake::challenge_caller() {
   callers_.push_back(std::move(caller));
 }
 
-// Closes the caller's socket if it never will.
+// Closes the caller's socket if it cannot be the program.
 bool Handshake::has_answered(Caller& caller) {
   char bytes[64];
   const ssize_t size = recv(caller.socket.get(), bytes, caller.right_answer.size() - caller.answer.size(), 0);

@@ -1,5 +1,7 @@
 #include "host/pipes_step.h"
 
+#include "conf/keys.h"
+#include "format/map_output.h"
 #include "host/child.h"
 #include "host/environment.h"
 #include "host/handshake.h"
@@ -13,11 +15,9 @@ namespace {
 // After DONE, for such things as writing coverage data.
 constexpr std::chrono::seconds kTimeToExit{10};
 
-Type output_type(const Configuration& conf, Role role, std::string_view part) {
-  const std::string of_job =
-      conf.get(fmt::format("mapreduce.job.output.{}.class", part), class_name_of(Type::kText));
-  return type_of_class(
-      role == Role::kMapper ? conf.get(fmt::format("mapreduce.map.output.{}.class", part), of_job) : of_job);
+Schema declared_schema(const Configuration& conf, Role role) {
+  if (role == Role::kMapper) return map_output_schema(conf);
+  return {type_of_class(conf.get(keys.output_class.key)), type_of_class(conf.get(keys.output_class.value))};
 }
 
 char* put_field(char* out, std::string_view bytes) {
@@ -54,11 +54,9 @@ class PipesStep final : public Step {
   PipesStep(Program program, Role role, const Configuration& conf)
       : program_(std::move(program)),
         role_(role),
-        schema_{output_type(conf, role, "key"), output_type(conf, role, "value")},
-        reduces_(conf.get_int("mapreduce.job.reduces", 1)),
-        is_piped_(conf.get_bool(role == Role::kMapper ? "mapreduce.pipes.isjavarecordreader"
-                                                      : "mapreduce.pipes.isjavarecordwriter",
-                                false)) {}
+        schema_(declared_schema(conf, role)),
+        reduces_(conf.get(keys.reduces)),
+        is_piped_(conf.get(role == Role::kMapper ? keys.is_java_reader : keys.is_java_writer)) {}
 
   Schema output_schema(Schema) const override { return schema_; }
 
@@ -104,9 +102,9 @@ class PipesStep final : public Step {
       append_message(bytes, {.code = Code::kRunReduce, .numbers = {attempt.id.task, is_piped_}});
       return bytes;
     }
-    const std::string split = serialize_file_split({attempt.conf.get_raw("mapreduce.map.input.file"),
-                                                    attempt.conf.get_int("mapreduce.map.input.start", 0),
-                                                    attempt.conf.get_int("mapreduce.map.input.length", 0)});
+    const std::string split =
+        serialize_file_split({attempt.conf.get_raw(keys.input_file), attempt.conf.get(keys.input_start),
+                              attempt.conf.get(keys.input_length)});
     append_message(bytes, {.code = Code::kRunMap, .numbers = {reduces_, is_piped_}, .bytes = {split}});
     if (is_piped_) {
       append_message(bytes, {.code = Code::kSetInputTypes,
@@ -134,6 +132,7 @@ class PipesStep final : public Step {
 }  // namespace
 
 std::unique_ptr<Step> make_pipes_step(Program program, Role role, const Configuration& conf) {
+  check_task_variables(conf, role);
   return std::make_unique<PipesStep>(std::move(program), role, conf);
 }
 

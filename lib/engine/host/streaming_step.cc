@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "host/child.h"
 #include "host/environment.h"
 #include "host/framing.h"
@@ -28,10 +29,9 @@ class StreamingStep final : public Step {
       : program(std::move(its_program)),
         role(its_role),
         framing(conf, its_role),
-        exit_code_matters(conf.get_bool("stream.non.zero.exit.is.failure", true)),
-        records_to_stop_reading(its_role == Role::kMapper
-                                    ? conf.get_int("stream.minRecWrittenToEnableSkip_", INT64_MAX)
-                                    : INT64_MAX) {}
+        exit_code_matters(conf.get(keys.non_zero_exit_is_failure)),
+        records_to_stop_reading(its_role == Role::kMapper ? conf.get(keys.min_records_to_stop_reading)
+                                                          : INT64_MAX) {}
 
   Schema output_schema(Schema) const override { return framing.stdout_schema(); }
   void run(Attempt& attempt, RecordSource& input, RecordSink& output) const override;
@@ -43,9 +43,10 @@ class StreamingStep final : public Step {
   const int64_t records_to_stop_reading;  // A mapper that wrote this many may leave its input unread.
 };
 
-class Conversation {
+// One attempt's run of the command.
+class CommandRun {
  public:
-  Conversation(const StreamingStep& step, Attempt& attempt, RecordSource& input)
+  CommandRun(const StreamingStep& step, Attempt& attempt, RecordSource& input)
       : step_(step),
         attempt_(attempt),
         feed_(input, step.framing.sends_keys()),
@@ -59,8 +60,8 @@ class Conversation {
 
   void run(RecordSink& output) {
     child_.converse([&] { feed(); }, [&] { drain(output); });
-    // We hold the read end too, so a large pipe cannot hide what the command left in it.
-    if (!is_excused() &&
+    // Unread input includes what is still in the pipe, which we can measure since we kept its read end.
+    if (!may_stop_reading() &&
         child_.dropped_bytes() + bytes_in_pipe(stdin_.read_end.get()) > kMayLeaveUnreadBytes) {
       child_.fail("the command ended with more than 128 KiB of its input unread (on Hadoop: Broken pipe)",
                   {"small inputs hide this, since they fit in a buffer. Read to the end (`cat >/dev/null`), "
@@ -90,7 +91,7 @@ class Conversation {
     attempt_.status = fmt::format("Records R/W={}/{}", feed_.count(), received_);
   }
 
-  bool is_excused() const { return static_cast<int64_t>(received_) >= step_.records_to_stop_reading; }
+  bool may_stop_reading() const { return static_cast<int64_t>(received_) >= step_.records_to_stop_reading; }
 
   void feed() {
     ChildChannel channel(child_, stdin_.write_end.get());
@@ -107,7 +108,7 @@ class Conversation {
       if (!is_ignored_) output.write(batch);
     }
     check_exit();
-    child_.stop_feeding(is_excused() ? UINT64_MAX : kMayLeaveUnreadBytes);
+    child_.stop_feeding(may_stop_reading() ? UINT64_MAX : kMayLeaveUnreadBytes);
   }
 
   Batch read(RecordSource& reader, const ChildChannel& channel) {
@@ -149,12 +150,14 @@ class Conversation {
 };
 
 void StreamingStep::run(Attempt& attempt, RecordSource& input, RecordSink& output) const {
-  Conversation(*this, attempt, input).run(output);
+  CommandRun(*this, attempt, input).run(output);
 }
 
 }  // namespace
 
 std::unique_ptr<Step> make_streaming_step(Program program, Role role, const Configuration& conf) {
+  check_task_variables(conf, role);
+  check_exported_settings(conf);
   return std::make_unique<StreamingStep>(std::move(program), role, conf);
 }
 

@@ -121,7 +121,7 @@ Program find_program(std::vector<std::string> words, Role role, JobContext& cont
   if (!S_ISREG(status.st_mode))
     throw UsageError("cannot run the {} {}: it is not a file", name_of(role), word);
   if (can_execute(program.file)) return program;
-  // What came out of an archive is ours to change.
+  // An unpacked file is our own copy, so it may be made executable.
   if (program.file.starts_with(context.scratch_folder + "/") && chmod(program.file.c_str(), 0700) == 0)
     return program;
   throw UsageError(

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "conf/keys.h"
 #include "host/framing.h"
 #include "stock/stock_step.h"
 
@@ -48,13 +49,12 @@ class FieldSelection final : public StockStep {
   FieldSelection(const Configuration& conf, Role role)
       : is_mapper_(role == Role::kMapper),
         with_key_(!is_mapper_ || !has_plain_text_input(conf)),
-        separator_(conf.get("mapreduce.fieldsel.data.field.separator", "\t")) {
-    const std::string_view key = is_mapper_ ? "mapreduce.fieldsel.map.output.key.value.fields.spec"
-                                            : "mapreduce.fieldsel.reduce.output.key.value.fields.spec";
+        separator_(conf.get(keys.selection_separator)) {
+    const TextKey& key = is_mapper_ ? keys.map_selection : keys.reduce_selection;
     const std::string spec = conf.get(key) + ":";
     const std::vector<std::string_view> lists = split(spec, ":");
-    keys_.ranges = parse_selection(key, lists[0]).ranges;
-    values_ = parse_selection(key, lists[1]);
+    keys_.ranges = parse_selection(key.name, lists[0]).ranges;
+    values_ = parse_selection(key.name, lists[1]);
     if (is_mapper_ && keys_.empty()) std::swap(keys_, values_);
   }
 

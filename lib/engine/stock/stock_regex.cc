@@ -7,13 +7,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "conf/keys.h"
 #include "stock/stock_step.h"
 
 namespace pipes {
 namespace {
-
-constexpr std::string_view kPatternKey = "mapreduce.mapper.regex";
-constexpr std::string_view kGroupKey = "mapreduce.mapper.regexmapper..group";
 
 constexpr std::string_view kAsciiClasses[] = {"Alnum", "Alpha", "ASCII", "Blank", "Cntrl", "Digit", "Graph",
                                               "Lower", "Print", "Punct", "Space", "Upper", "XDigit"};
@@ -40,7 +38,7 @@ std::string take_escape(std::string_view& rest, bool in_class) {
   return fmt::format("\\{}{{{}}}", letter, name);
 }
 
-// Respells what PCRE2 spells otherwise than Java, and refuses what it would quietly take for something else.
+// Translates Java's syntax to PCRE2's, and refuses what PCRE2 would accept with another meaning.
 std::string to_pcre(std::string_view java) {
   std::string pattern;
   size_t class_start = 0;  // In `pattern`, of the first member of an open class.
@@ -50,7 +48,7 @@ std::string to_pcre(std::string_view java) {
       continue;
     }
     if (class_start != 0 ? java[0] == '[' || java.starts_with("&&") : java.starts_with("(?U")) {
-      throw UsageError("{}: Java's nested classes, && and (?U) are not supported, at '{}'", kPatternKey,
+      throw UsageError("{}: Java's nested classes, && and (?U) are not supported, at '{}'", keys.regex.name,
                        excerpt(java));
     }
     if (java[0] == '[') class_start = pattern.size() + (java.starts_with("[^") ? 2 : 1);
@@ -71,21 +69,22 @@ PCRE2_SPTR bytes_of(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>
 
 class RegexMapper final : public StockStep {
  public:
-  explicit RegexMapper(const Configuration& conf) : group_(conf.get_int(kGroupKey, 0)) {
-    if (!conf.has(kPatternKey)) throw UsageError("RegexMapper needs a pattern in {}", kPatternKey);
-    const std::string java = conf.get(kPatternKey);
+  explicit RegexMapper(const Configuration& conf) : group_(conf.get(keys.regex_group)) {
+    if (!conf.has(keys.regex)) throw UsageError("RegexMapper needs a pattern in {}", keys.regex.name);
+    const std::string java = conf.get(keys.regex);
     const std::string pattern = "(*ANYCRLF)" + to_pcre(java);
     int error = 0;
     size_t offset = 0;
     code_.reset(pcre2_compile(bytes_of(pattern), pattern.size(), PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &error,
                               &offset, nullptr));
-    if (!code_) throw UsageError("{}={}: {}", kPatternKey, excerpt(java), describe_pcre_error(error));
+    if (!code_) throw UsageError("{}={}: {}", keys.regex.name, excerpt(java), describe_pcre_error(error));
     pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);
 
     uint32_t groups = 0;
     pcre2_pattern_info(code_.get(), PCRE2_INFO_CAPTURECOUNT, &groups);
     if (group_ < 0 || group_ > groups) {
-      throw UsageError("{} is {}, but the pattern has {}", kGroupKey, group_, count_of(groups, "group"));
+      throw UsageError("{} is {}, but the pattern has {}", keys.regex_group.name, group_,
+                       count_of(groups, "group"));
     }
   }
 
@@ -125,7 +124,7 @@ class RegexMapper final : public StockStep {
     int result = search(0);
     if (result == PCRE2_ERROR_JIT_STACKLIMIT) result = search(PCRE2_NO_JIT);
     if (result < PCRE2_ERROR_NOMATCH) {
-      throw PermanentError("{}: {}, in '{}'", kPatternKey, describe_pcre_error(result), excerpt(text));
+      throw PermanentError("{}: {}, in '{}'", keys.regex.name, describe_pcre_error(result), excerpt(text));
     }
     return result != PCRE2_ERROR_NOMATCH;
   }

@@ -107,8 +107,8 @@ class EncodingSink final : public ByteSink {
 
 const Codec& codec_named(std::string_view class_name) { return find_class(kCodecs, "codec", class_name); }
 
-const Codec& codec_from(const Configuration& conf, std::string_view key) {
-  return codec_named(trim(conf.get(key, kCodecs[0].name)));
+const Codec& codec_from(const Configuration& conf, const TextKey& key) {
+  return codec_named(trim(conf.get(key)));
 }
 
 std::vector<std::string_view> codec_class_names() { return class_names(kCodecs); }

@@ -51,8 +51,8 @@ struct Codec {
   std::unique_ptr<Encoder> (*make_encoder)(const Configuration&);
 };
 
-// The codec that the setting `key` names, or DefaultCodec. An unknown class is refused by name.
-const Codec& codec_from(const Configuration& conf, std::string_view key);
+// The codec that the setting `key` names. An unknown class is refused by name.
+const Codec& codec_from(const Configuration& conf, const TextKey& key);
 const Codec& codec_named(std::string_view class_name);
 std::vector<std::string_view> codec_class_names();
 

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "conf/keys.h"
 #include "format/codecs.h"
 #include "wire/vint.h"
 
@@ -18,7 +19,7 @@ namespace {
 constexpr size_t kMaxChunkBytes = size_t{64} << 20;
 
 struct ChunkCodec {
-  std::string_view buffer_key;
+  const IntKey& buffer_key;
 
   // Packing n bytes gives at most n + n / growth_divisor + growth_bytes, and at least n / max_ratio.
   size_t growth_divisor;
@@ -31,7 +32,7 @@ struct ChunkCodec {
 };
 
 constexpr ChunkCodec kSnappy{
-    "io.compression.codec.snappy.buffersize",
+    keys.snappy_buffer_size,
     6,
     32,
     32,
@@ -48,7 +49,7 @@ constexpr ChunkCodec kSnappy{
     }};
 
 constexpr ChunkCodec kLz4{
-    "io.compression.codec.lz4.buffersize",
+    keys.lz4_buffer_size,
     255,
     16,
     256,
@@ -160,13 +161,7 @@ class Lz4Decoder final : public BlockDecoder {
 class BlockEncoder final : public Encoder {
  public:
   BlockEncoder(const ChunkCodec& codec, const Configuration& conf) : codec_(codec) {
-    constexpr int64_t kMinBufferBytes = 64;
-    const int64_t buffer = conf.get_int(codec.buffer_key, 256 << 10);
-    if (buffer < kMinBufferBytes || buffer > static_cast<int64_t>(kMaxChunkBytes)) {
-      throw UsageError("{} must be from {} to {}, not {}", codec.buffer_key, kMinBufferBytes, kMaxChunkBytes,
-                       buffer);
-    }
-    buffer_bytes_ = static_cast<size_t>(buffer);
+    buffer_bytes_ = static_cast<size_t>(conf.get(codec.buffer_key));
     block_bytes_ = buffer_bytes_ - buffer_bytes_ / codec.growth_divisor - codec.growth_bytes;
   }
 

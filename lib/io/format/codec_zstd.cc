@@ -1,6 +1,7 @@
 #include <zstd.h>
 
 #include "base/error.h"
+#include "conf/keys.h"
 #include "format/codecs.h"
 
 namespace pipes {
@@ -56,7 +57,7 @@ class ZstdEncoder final : public Encoder {
 std::unique_ptr<Decoder> make_zstd_decoder() { return std::make_unique<ZstdDecoder>(); }
 
 std::unique_ptr<Encoder> make_zstd_encoder(const Configuration& conf) {
-  return std::make_unique<ZstdEncoder>(conf.get_int("io.compression.codec.zstd.level", 3));
+  return std::make_unique<ZstdEncoder>(conf.get(keys.zstd_level));
 }
 
 }  // namespace pipes

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "conf/keys.h"
 #include "format/codec.h"
 #include "format/file_format.h"
 #include "record/line_scanner.h"
@@ -12,13 +13,13 @@ namespace {
 
 constexpr size_t kMaxSplits = 10'000'000;
 
-uint64_t bytes_setting(const Configuration& conf, std::string_view key) {
-  return static_cast<uint64_t>(std::max<int64_t>(conf.get_int(key, 0), 0));
+uint64_t bytes_setting(const Configuration& conf, const IntKey& key) {
+  return static_cast<uint64_t>(std::max<int64_t>(conf.get(key), 0));
 }
 
-void check_count(uint64_t count, std::string_view key) {
+void check_count(uint64_t count, const Key& key) {
   if (count > kMaxSplits) {
-    throw PermanentError("the input would be cut into more than {} pieces; raise {}", kMaxSplits, key);
+    throw PermanentError("the input would be cut into more than {} pieces; raise {}", kMaxSplits, key.name);
   }
 }
 
@@ -42,16 +43,15 @@ void find_line_ends(ByteSource& source, int64_t lines, Add add) {
 
 std::vector<Split> cut_by_size(const std::vector<FileStatus>& files, const FileFormat& format,
                                const Configuration& conf) {
-  constexpr std::string_view kMinSizeKey = "mapreduce.input.fileinputformat.split.minsize";
   constexpr double kSlop = 1.1;
-  const uint64_t minimum = std::max(bytes_setting(conf, kMinSizeKey), format.min_split_bytes());
+  const uint64_t minimum = std::max(bytes_setting(conf, keys.split_min_size), format.min_split_bytes());
   std::vector<Split> splits;
   for (const FileStatus& file : files) {
     // LocalJobRunner asks for one map, so Hadoop's goal is the whole input and never cuts a file.
     const uint64_t size = std::max(minimum, file.block_size);
     uint64_t start = 0;
     if (format.is_splittable(file)) {
-      check_count(splits.size() + file.size / size, "fs.local.block.size");
+      check_count(splits.size() + file.size / size, keys.local_block_size);
       for (; static_cast<double>(file.size - start) / static_cast<double>(size) > kSlop; start += size) {
         splits.push_back({{range_of(file, start, size)}});
       }
@@ -63,13 +63,12 @@ std::vector<Split> cut_by_size(const std::vector<FileStatus>& files, const FileF
 
 std::vector<Split> cut_and_combine(const std::vector<FileStatus>& files, const FileFormat& format,
                                    const Configuration& conf) {
-  constexpr std::string_view kMaxSizeKey = "mapreduce.input.fileinputformat.split.maxsize";
-  const uint64_t limit = bytes_setting(conf, kMaxSizeKey);
+  const uint64_t limit = bytes_setting(conf, keys.split_max_size);
   std::vector<Split> splits;
   uint64_t gathered = 0;
   for (const FileStatus& file : files) {
     const bool is_cut = format.is_splittable(file) && limit > 0;
-    if (is_cut) check_count(splits.size() + file.size / limit, kMaxSizeKey);
+    if (is_cut) check_count(splits.size() + file.size / limit, keys.split_max_size);
     uint64_t start = 0;
     do {
       const uint64_t left = file.size - start;
@@ -88,15 +87,14 @@ std::vector<Split> cut_and_combine(const std::vector<FileStatus>& files, const F
 
 std::vector<Split> cut_by_lines(const std::vector<FileStatus>& files, const FileFormat& /*format*/,
                                 const Configuration& conf) {
-  constexpr std::string_view kLinesKey = "mapreduce.input.lineinputformat.linespermap";
   // NLineInputFormat never reaches a count below 1, and so takes each file whole.
-  const int64_t setting = conf.get_int(kLinesKey, 1);
+  const int64_t setting = conf.get(keys.lines_per_map);
   const int64_t lines = setting > 0 ? setting : INT64_MAX;
   std::vector<Split> splits;
   for (const FileStatus& file : files) {
     uint64_t begin = 0;
     const auto add = [&](uint64_t end) {
-      check_count(splits.size() + 1, kLinesKey);
+      check_count(splits.size() + 1, keys.lines_per_map);
       if (begin == 1) {
         warn_hazard(
             "NLineInputFormat on an empty first line",

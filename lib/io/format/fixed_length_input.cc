@@ -1,11 +1,10 @@
+#include "conf/keys.h"
 #include "format/codec.h"
 #include "format/file_format.h"
 #include "format/offset_keys.h"
 
 namespace pipes {
 namespace {
-
-constexpr std::string_view kLengthKey = "fixedlengthinputformat.record.length";
 
 // Reads the records that begin in the range.
 class FixedLengthReader final : public RecordSource {
@@ -25,7 +24,7 @@ class FixedLengthReader final : public RecordSource {
     if (position() >= end_) return {};
     if (!input_.require(length_) && !input_.view().empty()) {
       throw PermanentError("Partial record(length = {}) found at the end of split, at byte {}; {} is {}",
-                           input_.view().size(), position(), kLengthKey, length_);
+                           input_.view().size(), position(), keys.record_length.name, length_);
     }
     records_.clear();
     while (records_.size() < kBatchRecords && input_.view().size() >= length_ && position() < end_) {
@@ -65,10 +64,10 @@ class FixedLengthFormat final : public FileFormat {
 }  // namespace
 
 std::unique_ptr<FileFormat> make_fixed_length_format(const Configuration& conf) {
-  const int64_t length = conf.get_int(kLengthKey, 0);
+  const int64_t length = conf.get(keys.record_length);
   if (length <= 0 || length > static_cast<int64_t>(kMaxRecordBytes)) {
-    throw UsageError("Fixed record length {} is invalid: set {} to a value from 1 to {}", length, kLengthKey,
-                     kMaxRecordBytes);
+    throw UsageError("Fixed record length {} is invalid: set {} to a value from 1 to {}", length,
+                     keys.record_length.name, kMaxRecordBytes);
   }
   return std::make_unique<FixedLengthFormat>(length);
 }

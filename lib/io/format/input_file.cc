@@ -11,7 +11,7 @@ namespace {
 
 // Usually enough for the record that crosses the end of a range.
 constexpr uint64_t kOverhangBytes = 4096;
-constexpr uint64_t kLeastLentBytes = 1 << 20;
+constexpr uint64_t kLeastSplicedBytes = 1 << 20;
 
 }  // namespace
 
@@ -52,10 +52,10 @@ std::string InputFile::read_at(uint64_t offset, size_t size) {
   return bytes;
 }
 
-int InputFile::lend() {
+int InputFile::fd_for_splice() {
   const auto* const file = dynamic_cast<const File*>(source_.get());
-  if (file == nullptr || range_.length < kLeastLentBytes) return -1;
-  was_lent_ = true;
+  if (file == nullptr || range_.length < kLeastSplicedBytes) return -1;
+  may_be_spliced_ = true;
   return file->fd();
 }
 

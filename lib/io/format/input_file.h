@@ -25,8 +25,8 @@ class InputFile final : public ByteSource {
 
   // Its descriptor, for a FilePlace, if it is local and large enough to gain by that; else -1. A program may
   // then read its pages later than we did, so it must be checked again once the program is done.
-  int lend();
-  bool was_lent() const { return was_lent_; }
+  int fd_for_splice();
+  bool may_be_spliced() const { return may_be_spliced_; }
 
   const FileRange& range() const { return range_; }
   uint64_t range_end() const { return range_.start + range_.length; }
@@ -42,7 +42,7 @@ class InputFile final : public ByteSource {
   std::unique_ptr<ByteSource> source_;
   uint64_t position_ = 0;
   uint64_t bytes_read_ = 0;
-  bool was_lent_ = false;
+  bool may_be_spliced_ = false;
 };
 
 FileRange range_of(const FileStatus& file, uint64_t start, uint64_t length);

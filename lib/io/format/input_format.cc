@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/class_table.h"
+#include "conf/keys.h"
 #include "format/file_format.h"
 #include "format/listing.h"
 #include "format/sample.h"
@@ -20,11 +21,10 @@ struct InputClass {
   bool has_short_name = false;
 };
 
-constexpr std::string_view kTextInputFormat = "org.apache.hadoop.mapred.TextInputFormat";
 constexpr std::string_view kStreamInputFormat = "org.apache.hadoop.streaming.StreamInputFormat";
 
 constexpr InputClass kFormats[] = {
-    {kTextInputFormat, make_text_format, cut_by_size, true},
+    {"org.apache.hadoop.mapred.TextInputFormat", make_text_format, cut_by_size, true},
     {"org.apache.hadoop.mapred.KeyValueTextInputFormat", make_key_value_format, cut_by_size, true},
     {kStreamInputFormat, make_key_value_format, cut_by_size, true},
     {"org.apache.hadoop.mapred.lib.NLineInputFormat", make_n_line_format, cut_by_lines},
@@ -43,13 +43,6 @@ constexpr InputClass kReaders[] = {
     {"org.apache.hadoop.streaming.StreamXmlRecordReader", make_xml_format, cut_by_size, true},
 };
 
-// Each names Java code that would choose the files or the way to read them.
-constexpr std::string_view kRefusedKeys[] = {
-    "mapreduce.input.pathFilter.class",
-    "mapreduce.input.multipleinputs.dir.formats",
-    "mapreduce.input.multipleinputs.dir.mappers",
-};
-
 // Reads a split's ranges in turn, with one file open at a time.
 class RangesReader final : public SplitReader {
  public:
@@ -66,7 +59,7 @@ class RangesReader final : public SplitReader {
       const Batch batch = naming_file(name_, [&] { return records_->read(); });
       if (!batch.empty()) return batch;
       naming_file(name_, [&] { file_->check_unchanged(); });
-      if (file_->was_lent()) lent_.push_back(file_->range());
+      if (file_->may_be_spliced()) spliced_.push_back(file_->range());
       earlier_bytes_ = bytes_read();
       records_.reset();
       file_.reset();
@@ -76,7 +69,7 @@ class RangesReader final : public SplitReader {
   }
 
   void check_unchanged() const override {
-    for (const FileRange& range : lent_)
+    for (const FileRange& range : spliced_)
       naming_file(display_name(range.uri), [&] { InputFile(range, conf_).check_unchanged(); });
   }
 
@@ -98,7 +91,7 @@ class RangesReader final : public SplitReader {
   const Split split_;
   const std::shared_ptr<const FileFormat> format_;
   const Configuration& conf_;
-  std::vector<FileRange> lent_;
+  std::vector<FileRange> spliced_;
   size_t opened_ = 0;
   uint64_t earlier_bytes_ = 0;
   Schema schema_;
@@ -126,7 +119,7 @@ class FileInputFormat final : public InputFormat {
   std::optional<uint64_t> least_piece_bytes(const FileRange& range) const override {
     if (cut_ == cut_by_lines || !format_->is_splittable({.uri = range.uri, .size = range.file_size}))
       return std::nullopt;
-    return std::max<int64_t>(conf_.get_int("mapreduce.input.fileinputformat.split.minsize", 1), 1);
+    return std::max<int64_t>(conf_.get(keys.split_min_size), 1);
   }
 
  private:
@@ -136,9 +129,9 @@ class FileInputFormat final : public InputFormat {
 };
 
 const InputClass& chosen_class(const Configuration& conf) {
-  const std::string reader = conf.get("stream.recordreader.class");
+  const std::string reader = conf.get(keys.record_reader);
   const std::string name = full_input_class_name(
-      trim(conf.get("mapred.input.format.class", reader.empty() ? kTextInputFormat : kStreamInputFormat)));
+      trim(reader.empty() ? conf.get(keys.input_format) : conf.get(keys.input_format, kStreamInputFormat)));
   const InputClass& format = find_class(kFormats, "input format", name);
   if (reader.empty()) return format;
 
@@ -158,12 +151,6 @@ const InputClass& chosen_class(const Configuration& conf) {
 }  // namespace
 
 std::unique_ptr<InputFormat> make_input_format(const Configuration& conf) {
-  for (const std::string_view key : kRefusedKeys) {
-    if (conf.has(key)) {
-      throw UsageError("{} is refused: it names Java code ({}), which cannot run here", key,
-                       excerpt(conf.get(key)));
-    }
-  }
   return sampled(std::make_unique<FileInputFormat>(chosen_class(conf), conf), conf);
 }
 

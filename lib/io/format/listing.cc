@@ -4,16 +4,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "os/file.h"
 #include "storage/glob.h"
 #include "storage/uri.h"
 
 namespace pipes {
 namespace {
-
-constexpr std::string_view kRecursiveKey = "mapreduce.input.fileinputformat.input.dir.recursive";
-constexpr std::string_view kSkipFoldersKey =
-    "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs";
 
 bool is_hidden(const FileStatus& file) {
   const std::string name = base_name(file.uri);
@@ -51,8 +48,8 @@ std::string refusal(std::string_view typed, const GlobResult& found, const Confi
 class Lister {
  public:
   Lister(const Configuration& conf, bool map_files)
-      : recursive_(conf.get_bool(kRecursiveKey, false)),
-        skip_folders_(conf.get_bool(kSkipFoldersKey, false)),
+      : recursive_(conf.get(keys.input_recursive)),
+        skip_folders_(conf.get(keys.input_skips_folders)),
         map_files_(map_files) {}
 
   void add_folder(Storage& storage, const std::string& uri) {
@@ -69,7 +66,7 @@ class Lister {
         throw PermanentError(
             "Not a file: {}; to read the folders inside an input folder, set -D {}=true, or "
             "choose the files with a glob such as {}",
-            printable(entry.uri), kRecursiveKey, shell_quote(display_name(child_uri(uri, "*"))));
+            printable(entry.uri), keys.input_recursive.name, shell_quote(display_name(child_uri(uri, "*"))));
       }
     }
   }

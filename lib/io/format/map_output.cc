@@ -3,6 +3,7 @@
 #include <isa-l/crc.h>
 
 #include "base/text.h"
+#include "conf/keys.h"
 #include "format/codec.h"
 #include "format/input_file.h"
 #include "os/file.h"
@@ -64,12 +65,8 @@ class Segment final : public ByteSource {
 class MapOutputReader final : public RecordSource {
  public:
   MapOutputReader(const std::string& path, const Configuration& conf)
-      : file_(File::open(path)),
-        index_(read_index(path + ".index")),
-        schema_{type_of(conf, "key"), type_of(conf, "value")} {
-    if (conf.get_bool("mapreduce.map.output.compress", false)) {
-      codec_ = &codec_from(conf, "mapreduce.map.output.compress.codec");
-    }
+      : file_(File::open(path)), index_(read_index(path + ".index")), schema_(map_output_schema(conf)) {
+    if (conf.get(keys.compress_map_output)) codec_ = &codec_from(conf, keys.map_output_codec);
   }
 
   Schema schema() const override { return schema_; }
@@ -86,12 +83,6 @@ class MapOutputReader final : public RecordSource {
   }
 
  private:
-  static Type type_of(const Configuration& conf, std::string_view part) {
-    const std::string job_class =
-        conf.get(fmt::format("mapreduce.job.output.{}.class", part), class_name_of(Type::kText));
-    return type_of_class(conf.get(fmt::format("mapreduce.map.output.{}.class", part), job_class));
-  }
-
   // The partition's offset, plain length and stored length.
   uint64_t entry(size_t field) const {
     return get_big_endian<uint64_t>(&index_[partition_ * kEntryBytes + 8 * field]);
@@ -152,6 +143,11 @@ class MapOutputReader final : public RecordSource {
 };
 
 }  // namespace
+
+Schema map_output_schema(const Configuration& conf) {
+  return {type_of_class(conf.get(keys.map_output_class.key, conf.get(keys.output_class.key))),
+          type_of_class(conf.get(keys.map_output_class.value, conf.get(keys.output_class.value)))};
+}
 
 std::unique_ptr<RecordSource> read_map_output(const std::string& path, const Configuration& conf) {
   return std::make_unique<MapOutputReader>(path, conf);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "conf/class_table.h"
+#include "conf/keys.h"
 #include "format/codec.h"
 #include "format/sequence_file.h"
 #include "record/lines.h"
@@ -12,8 +13,8 @@ namespace {
 
 // Null if the output is not to be compressed.
 const Codec* output_codec(const Configuration& conf) {
-  if (!conf.get_bool("mapreduce.output.fileoutputformat.compress", false)) return nullptr;
-  const Codec& codec = codec_from(conf, "mapreduce.output.fileoutputformat.compress.codec");
+  if (!conf.get(keys.compress_output)) return nullptr;
+  const Codec& codec = codec_from(conf, keys.output_codec);
   codec.make_encoder(conf);  // Refuses a bad setting before any task runs.
   return &codec;
 }
@@ -37,9 +38,7 @@ class CompressedLines final : public RecordSink {
 class TextOutput final : public OutputFormat {
  public:
   explicit TextOutput(const Configuration& conf)
-      : conf_(conf),
-        codec_(output_codec(conf)),
-        separator_(conf.get("mapreduce.output.textoutputformat.separator", "\t")) {}
+      : conf_(conf), codec_(output_codec(conf)), separator_(conf.get(keys.output_separator)) {}
 
   std::optional<std::string> suffix() const override {
     return std::string(codec_ != nullptr ? codec_->suffix : "");
@@ -60,12 +59,13 @@ class TextOutput final : public OutputFormat {
 class SequenceOutput final : public OutputFormat {
  public:
   explicit SequenceOutput(const Configuration& conf) : conf_(conf) {
-    constexpr std::string_view kTypeKey = "mapreduce.output.fileoutputformat.compress.type";
+    conf.get(keys.sequence_block_size);  // Refuses a bad setting before any task runs.
     const Codec* const codec = output_codec(conf);
     if (codec == nullptr) return;
-    const std::string type = conf.get(kTypeKey, "RECORD");
+    const std::string type = conf.get(keys.compression_type);
     if (type != "NONE" && type != "RECORD" && type != "BLOCK") {
-      throw UsageError("{} must be NONE, RECORD or BLOCK, not \"{}\"", kTypeKey, excerpt(type));
+      throw UsageError("{} must be NONE, RECORD or BLOCK, not \"{}\"", keys.compression_type.name,
+                       excerpt(type));
     }
     if (type != "NONE") compression_ = {codec, type == "BLOCK"};
   }
@@ -114,9 +114,7 @@ constexpr OutputClass kOutputFormats[] = {
 }  // namespace
 
 std::unique_ptr<OutputFormat> make_output_format(const Configuration& conf) {
-  return find_class(kOutputFormats, "output format",
-                    trim(conf.get("mapred.output.format.class", kOutputFormats[0].name)))
-      .make(conf);
+  return find_class(kOutputFormats, "output format", trim(conf.get(keys.output_format))).make(conf);
 }
 
 std::vector<std::string_view> output_class_names() { return class_names(kOutputFormats); }

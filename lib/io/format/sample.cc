@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "conf/keys.h"
 #include "storage/uri.h"
 
 namespace pipes {
@@ -104,7 +105,7 @@ class SampledFormat final : public InputFormat {
  private:
   // To the greatest length that holds no record past the sample.
   void shorten(FileRange& range) const {
-    warn(kSampleKey,
+    warn(keys.sample_records.name,
          "the program reads its own input, so --sample can only shorten its splits. A reader that ignores a "
          "split's length reads more, and so does that of a compressed file");
     if (!whole_->least_piece_bytes(range)) return;
@@ -125,11 +126,10 @@ class SampledFormat final : public InputFormat {
 }  // namespace
 
 std::unique_ptr<InputFormat> sampled(std::unique_ptr<InputFormat> whole, const Configuration& conf) {
-  if (!conf.has(kSampleKey)) return whole;
-  const int64_t records = conf.get_int(kSampleKey, 0);
+  if (!conf.has(keys.sample_records)) return whole;
+  const int64_t records = conf.get(keys.sample_records);
   if (records < 1) throw UsageError("--sample takes a number of records, 1 or more, not {}", records);
-  return std::make_unique<SampledFormat>(std::move(whole), records,
-                                         !conf.get_bool("mapreduce.pipes.isjavarecordreader", true));
+  return std::make_unique<SampledFormat>(std::move(whole), records, !conf.get(keys.is_java_reader, true));
 }
 
 }  // namespace pipes

@@ -28,17 +28,17 @@ class SequenceRecords final : public RecordSource {
       for (Record& record : records) {
         record = {content_of(stored_.key, record.key), content_of(stored_.value, record.value)};
         if (view_ == View::kText)
-          spelt_.add(spell(key_, stored_.key, record.key), spell(value_, stored_.value, record.value));
+          texts_.add(to_text(key_, stored_.key, record.key), to_text(value_, stored_.value, record.value));
       }
     } catch (const PermanentError& error) {
       reader_.fail(fmt::format("{}, in or shortly before the record", error.what()));
     }
-    return view_ == View::kText ? spelt_.take() : Batch{records};
+    return view_ == View::kText ? texts_.take() : Batch{records};
   }
 
  private:
   // SequenceFileAsTextRecordReader goes through a Java String, which cannot hold broken UTF-8.
-  static std::string_view spell(std::string& text, Type type, std::string_view content) {
+  static std::string_view to_text(std::string& text, Type type, std::string_view content) {
     text.clear();
     append_text(text, type, content);
     if (!is_utf8(text)) text = repair_utf8(text);
@@ -48,7 +48,7 @@ class SequenceRecords final : public RecordSource {
   SequenceReader reader_;
   const View view_;
   Schema stored_{Type::kBytes, Type::kBytes};
-  BatchBuilder spelt_;
+  BatchBuilder texts_;
   std::string key_;
   std::string value_;
 };

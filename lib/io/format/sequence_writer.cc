@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "conf/keys.h"
 #include "format/codec.h"
 #include "format/sequence_file.h"
 #include "wire/vint.h"
@@ -19,8 +20,7 @@ class SequenceWriter final : public RecordSink {
         schema_(schema),
         encoder_(compression.codec != nullptr ? compression.codec->make_encoder(conf) : nullptr),
         in_blocks_(encoder_ && compression.in_blocks),
-        block_bytes_(std::clamp<int64_t>(conf.get_int("io.seqfile.compress.blocksize", 1'000'000), 0,
-                                         kMaxBlockBytes)) {
+        block_bytes_(std::clamp<int64_t>(conf.get(keys.sequence_block_size), 0, kMaxBlockBytes)) {
     header_.append(kSequenceFileMagic) += '\6';
     append_serialized(header_, Type::kText, class_name_of(schema.key));
     append_serialized(header_, Type::kText, class_name_of(schema.value));
@@ -35,25 +35,25 @@ class SequenceWriter final : public RecordSink {
 
   void finish() override {
     if (block_records_ > 0) end_block();
-    end_stretch();
+    write_pending();
   }
 
  private:
   void add_record(const Record& record) {
     const size_t header_bytes = marker_.empty() ? header_.size() + kSyncBytes : 0;
-    if (header_bytes + stretch_.size() >= kSyncIntervalBytes) end_stretch();
+    if (header_bytes + pending_.size() >= kSyncIntervalBytes) write_pending();
 
-    const size_t start = stretch_.size();
-    stretch_.append(8, '\0');
-    append_serialized(stretch_, schema_.key, record.key);
-    const size_t key_bytes = stretch_.size() - start - 8;
+    const size_t start = pending_.size();
+    pending_.append(8, '\0');
+    append_serialized(pending_, schema_.key, record.key);
+    const size_t key_bytes = pending_.size() - start - 8;
     if (encoder_) {
       append_serialized(values_, schema_.value, record.value);
-      stretch_ += pack(values_);
+      pending_ += pack(values_);
     } else {
-      append_serialized(stretch_, schema_.value, record.value);
+      append_serialized(pending_, schema_.value, record.value);
     }
-    char* const lengths = put_big_endian(&stretch_[start], static_cast<int32_t>(stretch_.size() - start - 8));
+    char* const lengths = put_big_endian(&pending_[start], static_cast<int32_t>(pending_.size() - start - 8));
     put_big_endian(lengths, static_cast<int32_t>(key_bytes));
   }
 
@@ -72,11 +72,11 @@ class SequenceWriter final : public RecordSink {
   }
 
   void end_block() {
-    append_vint(stretch_, std::exchange(block_records_, 0));
+    append_vint(pending_, std::exchange(block_records_, 0));
     for (std::string* const part : {&key_lengths_, &keys_, &value_lengths_, &values_}) {
-      append_serialized(stretch_, Type::kText, pack(*part));
+      append_serialized(pending_, Type::kText, pack(*part));
     }
-    end_stretch();
+    write_pending();
   }
 
   // Empties `plain`. The result lasts until the next call.
@@ -88,20 +88,20 @@ class SequenceWriter final : public RecordSink {
   }
 
   // Hadoop's sync bytes are random, so that no record holds them, even one that holds another SequenceFile.
-  // A hash of the first stretch does as well, and lets a job give the same bytes twice.
-  void end_stretch() {
+  // A hash of the first records does as well, and lets a job give the same bytes twice.
+  void write_pending() {
     const bool is_first = marker_.empty();
     if (is_first) {
-      const XXH128_hash_t hash = XXH3_128bits(stretch_.data(), stretch_.size());
+      const XXH128_hash_t hash = XXH3_128bits(pending_.data(), pending_.size());
       append_big_endian<int32_t>(marker_, -1);
       append_big_endian(marker_, hash.high64);
       append_big_endian(marker_, hash.low64);
       sink_.write(header_ + marker_.substr(4));
     }
-    if (stretch_.empty()) return;
+    if (pending_.empty()) return;
     if (!is_first || in_blocks_) sink_.write(marker_);
-    sink_.write(stretch_);
-    stretch_.clear();
+    sink_.write(pending_);
+    pending_.clear();
   }
 
   ByteSink& sink_;
@@ -111,7 +111,7 @@ class SequenceWriter final : public RecordSink {
   const int64_t block_bytes_;
   std::string header_;   // Without the sync bytes.
   std::string marker_;   // Empty until the header is written.
-  std::string stretch_;  // What lies between one marker and the next.
+  std::string pending_;  // What lies between one marker and the next.
   int64_t block_records_ = 0;
   std::string key_lengths_;
   std::string keys_;

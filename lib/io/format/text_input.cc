@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "conf/keys.h"
 #include "format/bzip2_split.h"
 #include "format/codec.h"
 #include "format/file_format.h"
@@ -16,7 +17,6 @@ namespace pipes {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
-constexpr std::string_view kMaxLengthKey = "mapreduce.input.linerecordreader.line.maxlength";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 struct TextSettings {
@@ -125,7 +125,7 @@ class TextReader final : public RecordSource {
     const uint64_t base = origin_ + input_.position_of(first);
     key_by_offset(records, keys_, [=](const Record& record) { return base + (record.key.data() - first); });
     put_big_endian(keys_.data(), first_offset);
-    return {records, {}, {plain_ ? -1 : file_.lend(), base}};
+    return {records, {}, {plain_ ? -1 : file_.fd_for_splice(), base}};
   }
 
  private:
@@ -219,9 +219,9 @@ class TextReader final : public RecordSource {
         records[kept++] = records[i];
       } else if (!std::exchange(has_dropped_, true)) {
         warn_hazard(
-            kMaxLengthKey,
+            keys.max_line_length.name,
             fmt::format("lines are dropped, as on Hadoop, because {} is {}: one of {} bytes at byte {} of {}",
-                        kMaxLengthKey, settings_.max_length, length, offset_of(records[i]),
+                        keys.max_line_length.name, settings_.max_length, length, offset_of(records[i]),
                         display_name(uri_)));
       }
     }
@@ -248,14 +248,14 @@ class TextReader final : public RecordSource {
 class TextFormat final : public FileFormat {
  public:
   TextFormat(TextSettings settings, const Configuration& conf)
-      : settings_(std::move(settings)), has_lzo_codec_(conf.get(kCodecsKey).find("Lzo") != kNone) {
-    settings_.max_length = conf.get_int(kMaxLengthKey, INT32_MAX);
+      : settings_(std::move(settings)), has_lzo_codec_(conf.get(keys.codecs).find("Lzo") != kNone) {
+    settings_.max_length = conf.get(keys.max_line_length);
   }
 
   bool is_splittable(const FileStatus& file) const override {
     if (has_lzo_codec_ && (file.uri.ends_with(".lzo") || file.uri.ends_with(".lzo_deflate"))) {
       throw UsageError("{} needs the LZO codec that {} names, which is Java code and cannot run here",
-                       display_name(file.uri), kCodecsKey);
+                       display_name(file.uri), keys.codecs.name);
     }
     const Codec* const codec = codec_by_suffix(file.uri);
     // A split cannot look back into an earlier bzip2 block to see where a run of delimiters began.
@@ -267,8 +267,6 @@ class TextFormat final : public FileFormat {
   }
 
  private:
-  static constexpr std::string_view kCodecsKey = "io.compression.codecs";
-
   TextSettings settings_;
   const bool has_lzo_codec_;
 };
@@ -276,14 +274,12 @@ class TextFormat final : public FileFormat {
 }  // namespace
 
 std::unique_ptr<FileFormat> make_text_format(const Configuration& conf) {
-  return std::make_unique<TextFormat>(TextSettings{.delimiter = conf.get("textinputformat.record.delimiter")},
-                                      conf);
+  return std::make_unique<TextFormat>(TextSettings{.delimiter = conf.get(keys.record_delimiter)}, conf);
 }
 
 std::unique_ptr<FileFormat> make_key_value_format(const Configuration& conf) {
   // KeyValueLineRecordReader casts the first UTF-16 unit to a byte.
-  const std::u16string units =
-      to_utf16(conf.get("mapreduce.input.keyvaluelinerecordreader.key.value.separator", "\t"));
+  const std::u16string units = to_utf16(conf.get(keys.key_value_separator));
   const char separator = units.empty() ? '\t' : static_cast<char>(units[0]);
   return std::make_unique<TextFormat>(TextSettings{.separator = std::string(1, separator)}, conf);
 }

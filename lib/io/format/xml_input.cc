@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "format/codec.h"
 #include "format/file_format.h"
 #include "record/batch_builder.h"
@@ -29,15 +30,17 @@ class Mark {
 
   explicit Mark(std::string text) : text_(std::move(text)) {}
 
-  Mark(const Configuration& conf, std::string_view key, bool is_regex) : text_(conf.get(key)) {
-    if (text_.empty()) throw UsageError("StreamXmlRecordReader needs {}: give it begin=MARK,end=MARK", key);
+  Mark(const Configuration& conf, const TextKey& key, bool is_regex) : text_(conf.get(key)) {
+    if (text_.empty())
+      throw UsageError("StreamXmlRecordReader needs {}: give it begin=MARK,end=MARK", key.name);
     if (!is_regex) return;
     const std::string pattern = fmt::format("\\Q{}\\E|(?:{})", kCdataStart, text_);
     int code = 0;
     size_t offset = 0;
     regex_.reset(pcre2_compile(as_units(pattern), pattern.size(), 0, &code, &offset, nullptr),
                  pcre2_code_free);
-    if (!regex_) throw UsageError("{} is no regular expression: {}: {}", key, excerpt(text_), describe(code));
+    if (!regex_)
+      throw UsageError("{} is no regular expression: {}: {}", key.name, excerpt(text_), describe(code));
     pcre2_jit_compile(regex_.get(), PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
   }
 
@@ -184,13 +187,11 @@ class XmlFormat final : public FileFormat {
 }  // namespace
 
 std::unique_ptr<FileFormat> make_xml_format(const Configuration& conf) {
-  const bool is_slow = conf.get_bool("stream.recordreader.slowmatch", false);
-  const int64_t max_record =
-      std::clamp<int64_t>(conf.get_int("stream.recordreader.maxrec", 50'000), 0, INT32_MAX);
-  const int64_t lookahead =
-      std::max<int64_t>(conf.get_int("stream.recordreader.lookahead", 2 * max_record), 0);
-  return std::make_unique<XmlFormat>(XmlSettings{{conf, "stream.recordreader.begin", is_slow},
-                                                 {conf, "stream.recordreader.end", is_slow},
+  const bool is_slow = conf.get(keys.xml_slow_match);
+  const int64_t max_record = std::clamp<int64_t>(conf.get(keys.xml_max_record), 0, INT32_MAX);
+  const int64_t lookahead = std::max<int64_t>(conf.get(keys.xml_lookahead, 2 * max_record), 0);
+  return std::make_unique<XmlFormat>(XmlSettings{{conf, keys.xml_begin, is_slow},
+                                                 {conf, keys.xml_end, is_slow},
                                                  is_slow ? static_cast<uint64_t>(lookahead) : 0});
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "os/file.h"
 #include "storage/name_nodes.h"
 #include "storage/uri.h"
@@ -87,8 +88,7 @@ std::vector<DelegationToken> all_tokens(const Configuration& conf) {
     for (const std::string_view text : split(variable("HADOOP_TOKEN"), ",")) {
       if (!trim(text).empty()) tokens.push_back(parse_url_text(std::string(trim(text))));
     }
-    const std::string files =
-        conf.get("mapreduce.job.credentials.binary") + "," + variable("HADOOP_TOKEN_FILE_LOCATION");
+    const std::string files = conf.get(keys.credentials) + "," + variable("HADOOP_TOKEN_FILE_LOCATION");
     for (const std::string_view file : split(files, ",")) {
       source = Uri::parse(trim(file)).path;
       if (source.empty()) continue;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "conf/keys.h"
 #include "os/shared_library.h"
 
 namespace pipes {
@@ -174,7 +175,7 @@ class HttpExchange::Transfer {
     switch (result_) {
       case CURLE_PEER_FAILED_VERIFICATION:
         throw PermanentError("the certificate of {} is not trusted, or is for another name; see {}", host,
-                             "pipes.hdfs.ca.file");
+                             keys.hdfs_ca_file.name);
       case CURLE_SSL_CACERT_BADFILE:
       case CURLE_URL_MALFORMAT: throw PermanentError("cannot call {}: {}", host, reason);
       case CURLE_COULDNT_CONNECT:

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "os/file.h"
 #include "storage/uri.h"
 
@@ -40,9 +41,7 @@ class LocalStorage final : public Storage {
  public:
   // `root` is a real path, or empty for the whole machine.
   LocalStorage(std::string root, const Configuration& conf)
-      : root_(std::move(root)), block_size_(conf.get_int("fs.local.block.size", int64_t{32} << 20)) {
-    if (block_size_ <= 0) throw UsageError("fs.local.block.size must be above 0, not {}", block_size_);
-  }
+      : root_(std::move(root)), block_size_(conf.get(keys.local_block_size)) {}
 
   std::optional<FileStatus> status(const std::string& uri) override {
     std::optional<FileStatus> found = status_at(uri, place_of(uri));
@@ -171,10 +170,10 @@ std::shared_ptr<Storage> make_local_storage(const Configuration& conf) {
 }
 
 std::shared_ptr<Storage> make_stand_in_storage(const Configuration& conf) {
-  const std::string named = conf.get(kStandInRootKey);
+  const std::string named = conf.get(keys.stand_in_root);
   const std::optional<std::string> root = real_path(named);
   if (!root || !is_folder(*root))
-    throw UsageError("{} is {}, which is no folder", kStandInRootKey, printable(named));
+    throw UsageError("{} is {}, which is no folder", keys.stand_in_root.name, printable(named));
   return std::make_shared<LocalStorage>(*root == "/" ? "" : *root, conf);
 }
 

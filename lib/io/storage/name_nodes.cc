@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/keys.h"
 
 namespace pipes {
 namespace {
 
-constexpr std::string_view kRpcAddress = "dfs.namenode.rpc-address";
 constexpr int kRpcPort = 8020;
 constexpr int kHttpPort = 9870;
 constexpr int kHttpsPort = 9871;
@@ -29,7 +29,7 @@ bool is_same_rpc_address(const std::string& a, const std::string& b) {
 std::vector<std::string> key_suffixes(const Uri& uri, const std::string& http_key,
                                       const Configuration& conf) {
   std::vector<std::string> suffixes;
-  const std::string ids = conf.get("dfs.ha.namenodes." + uri.authority);
+  const std::string ids = conf.get(keys.name_nodes.with(uri.authority));
   for (const std::string_view id : split(ids, ",")) {
     if (!trim(id).empty()) suffixes.push_back(fmt::format(".{}.{}", uri.authority, trim(id)));
   }
@@ -38,12 +38,12 @@ std::vector<std::string> key_suffixes(const Uri& uri, const std::string& http_ke
   if (uri.scheme != "hdfs") return {};
 
   for (const auto& [key, value] : conf.entries()) {
-    if (key.starts_with(kRpcAddress) && is_same_rpc_address(address_in(conf, key), uri.authority))
-      return {key.substr(kRpcAddress.size())};
+    if (keys.rpc_address.covers(key) && is_same_rpc_address(address_in(conf, key), uri.authority))
+      return {key.substr(keys.rpc_address.prefix().size())};
   }
-  const Uri home = Uri::parse(trim(conf.get("fs.defaultFS")));
-  const bool keys_are_its_own =
-      home.scheme == "hdfs" ? is_same_rpc_address(home.authority, uri.authority) : !conf.has(kRpcAddress);
+  const Uri home = Uri::parse(trim(conf.get(keys.default_fs)));
+  const bool keys_are_its_own = home.scheme == "hdfs" ? is_same_rpc_address(home.authority, uri.authority)
+                                                      : !conf.has(keys.rpc_address.prefix());
   if (keys_are_its_own) suffixes.emplace_back();
   return suffixes;
 }
@@ -58,8 +58,8 @@ std::string host_part(const std::string& address) {
 NameNodes find_name_nodes(const Uri& uri, const Configuration& conf) {
   NameNodes nodes;
   nodes.uses_tls = uri.scheme == "swebhdfs" ||
-                   (uri.scheme == "hdfs" && to_lower(trim(conf.get("dfs.http.policy"))) == "https_only");
-  const std::string http_key = nodes.uses_tls ? "dfs.namenode.https-address" : "dfs.namenode.http-address";
+                   (uri.scheme == "hdfs" && to_lower(trim(conf.get(keys.http_policy))) == "https_only");
+  const std::string http_key((nodes.uses_tls ? keys.https_address : keys.http_address).prefix());
   const int port = nodes.uses_tls ? kHttpsPort : kHttpPort;
   const auto unknown = [&](const std::string& key) {
     return UsageError(
@@ -78,7 +78,7 @@ NameNodes find_name_nodes(const Uri& uri, const Configuration& conf) {
     std::string address = address_in(conf, http_key + suffix);
     if (address.empty()) throw unknown(http_key + suffix);
     if (const std::string_view any = "0.0.0.0"; host_part(address) == any) {
-      const std::string rpc = address_in(conf, fmt::format("{}{}", kRpcAddress, suffix));
+      const std::string rpc = address_in(conf, keys.rpc_address.with(suffix));
       address.replace(0, any.size(), host_part(rpc.empty() ? uri.authority : rpc));
     }
     nodes.addresses.push_back(with_port(address, port));

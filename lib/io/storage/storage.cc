@@ -26,10 +26,10 @@ std::string user_name() {
 }
 
 Uri default_file_system(const Configuration& conf) {
-  const std::string name(trim(conf.get("fs.defaultFS", "file:///")));
+  const std::string name(trim(conf.get(keys.default_fs)));
   Uri uri = Uri::parse(name == "local" ? "file:///" : name);
   if (uri.scheme.empty()) uri = {"hdfs", name};  // Hadoop's FileSystem reads a bare "host:port" so.
-  if (conf.has(kStandInRootKey) && uri.scheme != "hdfs") return {"hdfs"};
+  if (is_stand_in(conf) && uri.scheme != "hdfs") return {"hdfs"};
   return uri;
 }
 
@@ -44,7 +44,7 @@ void take_stand_in_from_environment(Configuration& conf) {
 
 std::string hdfs_user(const Configuration& conf) {
   const char* const user = std::getenv("HADOOP_USER_NAME");
-  return conf.get("pipes.hdfs.user", user != nullptr && *user != '\0' ? user : user_name());
+  return conf.get(keys.hdfs_user, user != nullptr && *user != '\0' ? user : user_name());
 }
 
 std::string qualify(std::string_view path, const Configuration& conf) {
@@ -60,8 +60,7 @@ std::string qualify(std::string_view path, const Configuration& conf) {
     }
     uri.authority.clear();
   } else if (!uri.path.starts_with('/')) {
-    uri.path =
-        fmt::format("/user/{}/{}", conf.has(kStandInRootKey) ? user_name() : hdfs_user(conf), uri.path);
+    uri.path = fmt::format("/user/{}/{}", is_stand_in(conf) ? user_name() : hdfs_user(conf), uri.path);
   }
   uri.path = absolute_path(uri.path);
   return uri.text();
@@ -71,7 +70,7 @@ std::shared_ptr<Storage> storage_for(std::string_view uri, const Configuration& 
   const Uri parts = Uri::parse(uri);
   const std::string& scheme = parts.scheme;
   if (scheme == "file") return make_local_storage(conf);
-  if (scheme == "hdfs" && conf.has(kStandInRootKey)) return make_stand_in_storage(conf);
+  if (scheme == "hdfs" && is_stand_in(conf)) return make_stand_in_storage(conf);
   if (scheme == "hdfs" || scheme == "webhdfs" || scheme == "swebhdfs")
     return make_webhdfs_storage(parts, conf);
   const bool is_default = scheme == default_file_system(conf).scheme;

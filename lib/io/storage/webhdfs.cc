@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "os/file.h"
 #include "storage/webhdfs_client.h"
 
@@ -156,8 +157,8 @@ class WebHdfs final : public Storage {
  public:
   WebHdfs(const Uri& uri, const Configuration& conf)
       : client_(uri, conf),
-        replication_(conf.get_int("dfs.replication", 0)),
-        block_size_(conf.get_size("dfs.blocksize", 0)) {}
+        replication_(conf.get(keys.replication)),
+        block_size_(conf.get(keys.hdfs_block_size)) {}
 
   std::optional<FileStatus> status(const std::string& uri) override {
     return doing("examine", uri, [&]() -> std::optional<FileStatus> {

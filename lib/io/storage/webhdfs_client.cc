@@ -9,6 +9,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "storage/delegation_token.h"
 #include "storage/storage.h"
 
@@ -81,19 +82,12 @@ bool may_pass(std::string_view exception, std::string_view message) {
 
 bool is_redirect(int status) { return status == 301 || status == 302 || status == 307 || status == 308; }
 
-int64_t positive(const Configuration& conf, std::string_view key, int64_t fallback) {
-  const int64_t value = conf.get_int(key, fallback);
-  if (value <= 0 || value > INT32_MAX)
-    throw UsageError("{} must be from 1 to {}, not {}", key, INT32_MAX, value);
-  return value;
-}
-
 }  // namespace
 
 WebHdfsClient::WebHdfsClient(const Uri& uri, const Configuration& conf)
     : nodes_(find_name_nodes(uri, conf)),
-      http_{conf.get("pipes.hdfs.ca.file"), positive(conf, "pipes.hdfs.timeout", 60'000)},
-      attempts_(positive(conf, "pipes.hdfs.attempts", 8)) {
+      http_{conf.get(keys.hdfs_ca_file), conf.get(keys.hdfs_timeout)},
+      attempts_(conf.get(keys.hdfs_attempts)) {
   std::vector<std::string> names = {host_part(uri.authority)};
   for (const std::string& address : nodes_.addresses) names.push_back(host_part(address));
   token_ = find_delegation_token(names, conf);

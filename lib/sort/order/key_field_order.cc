@@ -14,6 +14,7 @@
 
 #include <endian.h>
 
+#include "conf/keys.h"
 #include "order/key_fields.h"
 #include "wire/vint.h"
 
@@ -115,9 +116,9 @@ class KeyFieldOrder final : public KeyOrder {
  public:
   KeyFieldOrder(const Configuration& conf, Type type)
       : type_(type),
-        options_(conf.get(kComparatorOptions)),
-        separator_(conf.get(kKeyFieldSeparator, "\t")),
-        ranges_(parse_key_ranges(conf, kComparatorOptions)) {}
+        options_(conf.get(keys.comparator_options)),
+        separator_(conf.get(keys.key_field_separator)),
+        ranges_(parse_key_ranges(conf, keys.comparator_options)) {}
 
   void append_sort_key(std::string_view key, Buffer& out) const override {
     if (type_ != Type::kText) [[unlikely]]
@@ -136,9 +137,9 @@ class KeyFieldOrder final : public KeyOrder {
   }
 
   Configuration::Entries settings() const override {
-    return {{std::string(kComparatorClass), std::string(kKeyFieldComparator)},
-            {std::string(kComparatorOptions), options_},
-            {std::string(kKeyFieldSeparator), separator_}};
+    return {{std::string(keys.comparator.name), std::string(kKeyFieldComparator)},
+            {std::string(keys.comparator_options.name), options_},
+            {std::string(keys.key_field_separator.name), separator_}};
   }
 
  private:
@@ -161,7 +162,7 @@ class KeyFieldOrder final : public KeyOrder {
 }  // namespace
 
 std::unique_ptr<KeyOrder> make_key_field_order(const Configuration& conf, Type type) {
-  if (type == Type::kText && !conf.has(kComparatorOptions)) return make_natural_order(type);
+  if (type == Type::kText && !conf.has(keys.comparator_options)) return make_natural_order(type);
   return std::make_unique<KeyFieldOrder>(conf, type);
 }
 

@@ -4,8 +4,6 @@
 
 namespace pipes {
 
-inline constexpr std::string_view kComparatorClass = "mapreduce.job.output.key.comparator.class";
-inline constexpr std::string_view kComparatorOptions = "mapreduce.partition.keycomparator.options";
 inline constexpr std::string_view kKeyFieldComparator =
     "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator";
 

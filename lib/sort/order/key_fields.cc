@@ -42,7 +42,7 @@ std::optional<KeyRange> parse_range(std::string_view spec) {
 
 }  // namespace
 
-std::vector<KeyRange> parse_key_ranges(const Configuration& conf, std::string_view key) {
+std::vector<KeyRange> parse_key_ranges(const Configuration& conf, const TextKey& key) {
   const std::string options = conf.get(key);
   std::string_view rest = options;
   std::vector<KeyRange> ranges;
@@ -54,11 +54,11 @@ std::vector<KeyRange> parse_key_ranges(const Configuration& conf, std::string_vi
     } else if (word.starts_with("-k") && (word != "-k" || !trim(rest).empty())) {
       const std::string_view spec = word == "-k" ? take_word(rest) : word.substr(2);
       const std::optional<KeyRange> range = parse_range(spec);
-      if (!range) throw UsageError("{}: expected -kF[.C][nr][,F[.C][nr]], got -k{}", key, excerpt(spec));
+      if (!range) throw UsageError("{}: expected -kF[.C][nr][,F[.C][nr]], got -k{}", key.name, excerpt(spec));
       ranges.push_back(*range);
     } else {
-      warn(key, fmt::format("{}: like Hadoop, ignoring '{}'; the options are -n, -r, -nr and -k", key,
-                            excerpt(word)));
+      warn(key.name, fmt::format("{}: like Hadoop, ignoring '{}'; the options are -n, -r, -nr and -k",
+                                 key.name, excerpt(word)));
     }
   }
   if (ranges.empty()) return {whole_key};

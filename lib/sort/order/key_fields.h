@@ -30,7 +30,7 @@ struct KeyRange {
 
 // The ranges in the options under `key`; one at least. Throws UsageError for a bad -k. Any other word is
 // ignored, as Hadoop's KeyFieldHelper ignores it, but with a warning.
-std::vector<KeyRange> parse_key_ranges(const Configuration& conf, std::string_view key);
+std::vector<KeyRange> parse_key_ranges(const Configuration& conf, const TextKey& key);
 
 inline constexpr std::string_view kKeyFieldSeparator = "mapreduce.map.output.key.field.separator";
 

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/class_table.h"
+#include "conf/keys.h"
 #include "order/key_field_order.h"
 #include "order/key_fields.h"
 #include "wire/vint.h"
@@ -38,7 +39,7 @@ class NumberOrder final : public KeyOrder {
 
   Configuration::Entries settings() const override {
     if (!is_decreasing_) return {};
-    return {{std::string(kComparatorClass), std::string(kDecreasingComparator)}};
+    return {{std::string(keys.comparator.name), std::string(kDecreasingComparator)}};
   }
 
  private:
@@ -48,7 +49,7 @@ class NumberOrder final : public KeyOrder {
 
 void require_type(const Configuration& conf, Type expected, Type type) {
   if (type == expected || (expected == Type::kBytes && type == Type::kTypedBytes)) return;
-  throw UsageError("{} cannot compare the map's keys, which are {}", trim(conf.get(kComparatorClass)),
+  throw UsageError("{} cannot compare the map's keys, which are {}", trim(conf.get(keys.comparator)),
                    class_name_of(type));
 }
 
@@ -81,7 +82,7 @@ constexpr ComparatorClass kComparators[] = {
 };
 
 // Null if `key` is not set.
-const ComparatorClass* comparator_under(const Configuration& conf, std::string_view key) {
+const ComparatorClass* comparator_under(const Configuration& conf, const TextKey& key) {
   return conf.has(key) ? &find_class(kComparators, "comparator", trim(conf.get(key))) : nullptr;
 }
 
@@ -94,21 +95,21 @@ std::unique_ptr<KeyOrder> make_natural_order(Type type) {
 
 std::unique_ptr<KeyOrder> make_key_order(const Configuration& conf, Type type) {
   check_key_order(conf);
-  const ComparatorClass* const comparator = comparator_under(conf, kComparatorClass);
+  const ComparatorClass* const comparator = comparator_under(conf, keys.comparator);
   return comparator != nullptr ? comparator->make(conf, type) : make_natural_order(type);
 }
 
 void check_key_order(const Configuration& conf) {
   // None of the classes here puts two different keys in one group, so only the name matters.
-  comparator_under(conf, "mapreduce.job.output.group.comparator.class");
-  comparator_under(conf, "mapreduce.job.combiner.group.comparator.class");
+  comparator_under(conf, keys.group_comparator);
+  comparator_under(conf, keys.combiner_group_comparator);
 
-  const ComparatorClass* const comparator = comparator_under(conf, kComparatorClass);
+  const ComparatorClass* const comparator = comparator_under(conf, keys.comparator);
   if (comparator != nullptr && comparator->make == make_key_field_order) {
-    parse_key_ranges(conf, kComparatorOptions);
-  } else if (conf.has(kComparatorOptions)) {
-    warn(kComparatorClass, fmt::format("{} has no effect without -D {}={}", kComparatorOptions,
-                                       kComparatorClass, kKeyFieldComparator));
+    parse_key_ranges(conf, keys.comparator_options);
+  } else if (conf.has(keys.comparator_options)) {
+    warn(keys.comparator.name, fmt::format("{} has no effect without -D {}={}", keys.comparator_options.name,
+                                           keys.comparator.name, kKeyFieldComparator));
   }
 }
 

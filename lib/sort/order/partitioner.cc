@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/class_table.h"
+#include "conf/keys.h"
 #include "order/key_fields.h"
 #include "order/total_order.h"
 #include "record/java_hash.h"
@@ -17,11 +18,6 @@ constexpr std::string_view kHashPartitioner = "org.apache.hadoop.mapred.lib.Hash
 constexpr std::string_view kKeyFieldPartitioner = "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner";
 constexpr std::string_view kBinaryPartitioner = "org.apache.hadoop.mapred.lib.BinaryPartitioner";
 constexpr std::string_view kTotalOrderPartitioner = "org.apache.hadoop.mapred.lib.TotalOrderPartitioner";
-
-constexpr std::string_view kFieldOptions = "mapreduce.partition.keypartitioner.options";
-constexpr std::string_view kFieldCount = "num.key.fields.for.partition";
-constexpr std::string_view kLeftOffset = "mapreduce.partition.binarypartitioner.left.offset";
-constexpr std::string_view kRightOffset = "mapreduce.partition.binarypartitioner.right.offset";
 
 // Powers of 31. The two halves hold those from the 15th down, then zeros, as 16-bit digits.
 struct Powers {
@@ -110,17 +106,17 @@ std::string_view printed(Type type, std::string_view key) {
 
 std::unique_ptr<Partitioner> make_key_field(const Configuration& conf, Type type, uint32_t reduces) {
   std::vector<KeyRange> ranges;
-  if (conf.has(kFieldCount)) {
-    const int64_t count = std::min<int64_t>(conf.get_int(kFieldCount, 0), UINT32_MAX);
+  if (conf.has(keys.partitioner_fields)) {
+    const int64_t count = std::min<int64_t>(conf.get(keys.partitioner_fields), UINT32_MAX);
     if (count > 0) ranges.push_back({.last_field = static_cast<uint32_t>(count)});
-  } else if (conf.has(kFieldOptions)) {
-    ranges = parse_key_ranges(conf, kFieldOptions);
+  } else if (conf.has(keys.partitioner_options)) {
+    ranges = parse_key_ranges(conf, keys.partitioner_options);
   }
   if (ranges.empty()) {
     return partition_by(reduces, [type](std::string_view key) { return hash_string(printed(type, key)); });
   }
   return partition_by(reduces,
-                      [type, ranges, separator = conf.get(kKeyFieldSeparator, "\t")](std::string_view key) {
+                      [type, ranges, separator = conf.get(keys.key_field_separator)](std::string_view key) {
                         KeyFields fields(printed(type, key), separator);
                         uint32_t hash = 0;
                         for (const KeyRange& range : ranges) {
@@ -134,8 +130,8 @@ std::unique_ptr<Partitioner> make_key_field(const Configuration& conf, Type type
 std::unique_ptr<Partitioner> make_binary(const Configuration& conf, Type type, uint32_t reduces) {
   if (!is_byte_string(type))
     throw UsageError("{} cannot take keys of {}", kBinaryPartitioner, class_name_of(type));
-  const auto left = static_cast<int32_t>(conf.get_int(kLeftOffset, 0));
-  const auto right = static_cast<int32_t>(conf.get_int(kRightOffset, -1));
+  const auto left = static_cast<int32_t>(conf.get(keys.binary_left_offset));
+  const auto right = static_cast<int32_t>(conf.get(keys.binary_right_offset));
   return partition_by(reduces, [left, right](std::string_view key) -> uint32_t {
     const auto size = static_cast<int64_t>(key.size());
     if (size == 0) return 1;
@@ -143,7 +139,8 @@ std::unique_ptr<Partitioner> make_binary(const Configuration& conf, Type type, u
     const int64_t last = (right + size) % size;
     if (last < first) return 1;
     if (first < 0)
-      throw PermanentError("{}={} lies before the start of the key '{}'", kLeftOffset, left, excerpt(key));
+      throw PermanentError("{}={} lies before the start of the key '{}'", keys.binary_left_offset.name, left,
+                           excerpt(key));
     return hash_padded({key.data() + first, key.data() + last + 1}, 1);
   });
 }
@@ -151,23 +148,22 @@ std::unique_ptr<Partitioner> make_binary(const Configuration& conf, Type type, u
 struct PartitionerClass {
   std::string_view name;
   std::unique_ptr<Partitioner> (*make)(const Configuration&, Type, uint32_t);
-  std::array<std::string_view, 2> options = {};
+  std::array<const Key*, 2> options = {};
 };
 
 constexpr PartitionerClass kPartitioners[] = {
     {kHashPartitioner, make_hash},
-    {kKeyFieldPartitioner, make_key_field, {kFieldOptions, kFieldCount}},
-    {kBinaryPartitioner, make_binary, {kLeftOffset, kRightOffset}},
-    {kTotalOrderPartitioner, make_total_order_partitioner, {kSplitPointsPath}},
+    {kKeyFieldPartitioner, make_key_field, {&keys.partitioner_options, &keys.partitioner_fields}},
+    {kBinaryPartitioner, make_binary, {&keys.binary_left_offset, &keys.binary_right_offset}},
+    {kTotalOrderPartitioner, make_total_order_partitioner, {&keys.split_points_path}},
 };
 
 const PartitionerClass& chosen_class(const Configuration& conf) {
-  const auto& chosen =
-      find_class(kPartitioners, "partitioner", trim(conf.get("mapred.partitioner.class", kHashPartitioner)));
+  const auto& chosen = find_class(kPartitioners, "partitioner", trim(conf.get(keys.partitioner)));
   for (const PartitionerClass& other : kPartitioners) {
-    for (const std::string_view option : other.options) {
-      if (&other == &chosen || option.empty() || !conf.has(option)) continue;
-      warn(other.name, fmt::format("{} has no effect without -partitioner {}", option, other.name));
+    for (const Key* option : other.options) {
+      if (&other == &chosen || option == nullptr || !conf.has(*option)) continue;
+      warn(other.name, fmt::format("{} has no effect without -partitioner {}", option->name, other.name));
     }
   }
   return chosen;
@@ -179,18 +175,23 @@ std::unique_ptr<Partitioner> make_partitioner(const Configuration& conf, Type ty
   return chosen_class(conf).make(conf, type, reduces);
 }
 
-void check_partitioner(const Configuration& conf) { chosen_class(conf); }
+void check_partitioner(const Configuration& conf) {
+  const PartitionerClass& chosen = chosen_class(conf);
+  const auto reduces = static_cast<uint32_t>(conf.get(keys.reduces));
+  if (reduces > 1 && chosen.name != kTotalOrderPartitioner) chosen.make(conf, Type::kText, reduces);
+}
 
 Configuration::Entries partitioner_settings(const Configuration& conf) {
-  constexpr std::string_view kClass = "mapred.partitioner.class";
+  const std::string name(trim(conf.get(keys.partitioner)));
   Configuration::Entries entries;
-  if (trim(conf.get(kClass, kHashPartitioner)) == kHashPartitioner) return entries;
+  if (name == kHashPartitioner) return entries;
   for (const std::string_view key :
-       {kClass, kFieldOptions, kFieldCount, kKeyFieldSeparator, kLeftOffset, kRightOffset}) {
+       {keys.partitioner.name, keys.partitioner_options.name, keys.partitioner_fields.name,
+        keys.key_field_separator.name, keys.binary_left_offset.name, keys.binary_right_offset.name}) {
     if (conf.has(key)) entries.emplace(key, conf.get(key));
   }
-  if (trim(conf.get(kClass)) == kTotalOrderPartitioner)
-    entries.emplace(kSplitPointsPath, path_of_split_points(conf));
+  if (name == kTotalOrderPartitioner)
+    entries.emplace(keys.split_points_path.name, path_of_split_points(conf));
   return entries;
 }
 

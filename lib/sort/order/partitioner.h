@@ -23,7 +23,8 @@ class Partitioner {
 // Throws UsageError for an unknown class or bad options.
 std::unique_ptr<Partitioner> make_partitioner(const Configuration& conf, Type type, uint32_t reduces);
 
-// Refuses an unknown class. Hadoop does that even with one reducer, when it checks no options.
+// Refuses an unknown class and, with two or more reducers, bad options; with one, Hadoop checks no options.
+// Reads no file, so split points are left to make_partitioner().
 void check_partitioner(const Configuration& conf);
 
 // Those of `conf` that decide a key's partition. None for the default.

@@ -5,13 +5,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "conf/cache_entries.h"
+#include "conf/keys.h"
 #include "format/sequence_file.h"
 #include "order/key_order.h"
 
 namespace pipes {
 namespace {
-
-constexpr std::string_view kNaturalOrder = "mapreduce.totalorderpartitioner.naturalorder";
 
 std::string_view sort_key(const KeyOrder& order, std::string_view key, Buffer& storage) {
   storage.clear();
@@ -41,7 +40,7 @@ class TotalOrderPartitioner final : public Partitioner {
       throw Error("expected {}, one fewer than reducers, got {}", count_of(count, "key"), points_.size());
     }
     if (!std::ranges::is_sorted(points_))
-      throw Error("they rise only by the comparator; set {}=false", kNaturalOrder);
+      throw Error("they rise only by the comparator; set {}=false", keys.natural_order.name);
   }
 
   void partition(std::span<const Record> records, std::span<uint32_t> partitions) const override {
@@ -64,7 +63,7 @@ class TotalOrderPartitioner final : public Partitioner {
 std::unique_ptr<Partitioner> make_total_order_partitioner(const Configuration& conf, Type type,
                                                           uint32_t reduces) {
   const std::unique_ptr<KeyOrder> sort_order = make_key_order(conf, type);
-  const bool is_natural = is_byte_string(type) && conf.get_bool(kNaturalOrder, true);
+  const bool is_natural = is_byte_string(type) && conf.get(keys.natural_order);
   auto partitioner = std::make_unique<TotalOrderPartitioner>(is_natural ? make_natural_order(type)
                                                                         : make_key_order(conf, type));
   const std::string path = path_of_split_points(conf);
@@ -81,7 +80,7 @@ std::unique_ptr<Partitioner> make_total_order_partitioner(const Configuration& c
 }
 
 std::string path_of_split_points(const Configuration& conf) {
-  std::string path = conf.get(kSplitPointsPath, "_partition.lst");
+  std::string path = conf.get(keys.split_points_path);
   for (const CacheEntry& entry : cache_entries(conf)) {
     if (!entry.is_archive && (path == entry.name || path == "./" + entry.name)) return entry.path;
   }

@@ -4,8 +4,6 @@
 
 namespace pipes {
 
-inline constexpr std::string_view kSplitPointsPath = "mapreduce.totalorderpartitioner.path";
-
 // Hadoop's TotalOrderPartitioner. The split points are the keys of a SequenceFile, which may be named by its
 // path or as a shipped file. Throws UsageError unless they are of `type`, rising, and one fewer than
 // `reduces`.

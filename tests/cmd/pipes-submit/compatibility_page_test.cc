@@ -68,7 +68,16 @@ std::string wrapped(std::string_view line, std::string_view indent) {
   return text + "\n";
 }
 
-// The list that ends the section on one kind of key.
+// A section without its headings and prose.
+std::string list_in(std::string_view heading) {
+  const std::string text = raw_section(heading);
+  std::string list;
+  for (const std::string_view line : split(text, "\n")) {
+    if (line.starts_with("- ") || line.starts_with("  ") || line.starts_with('`')) list.append(line) += '\n';
+  }
+  return list;
+}
+
 std::string key_list(KeySupport support) {
   std::string items;
   std::vector<std::string> names;
@@ -91,10 +100,10 @@ TEST_CASE("each list of keys on the compatibility page is the one made from the 
                                                               {KeySupport::kNoEffect, "KEYS WITHOUT EFFECT"},
                                                               {KeySupport::kRefused, "REFUSED KEYS"}};
   for (const auto& [support, heading] : headings) {
-    const std::string text = raw_section(heading);
     const std::string expected = key_list(support);
-    const std::string advice = fmt::format("the last paragraph of {} must be:\n\n{}\n", heading, expected);
-    CHECK_MESSAGE(text.ends_with("\n\n" + expected), advice);
+    const std::string advice =
+        fmt::format("between any headings, the list in {} must be:\n\n{}\n", heading, expected);
+    CHECK_MESSAGE(list_in(heading) == expected, advice);
   }
 }
 

@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <cstdlib>
 
+#include "base/text.h"
 #include "conf/class_table.h"
 #include "conf/keys.h"
+#include "os/file.h"
 #include "support/settings.h"
 
 namespace pipes::test {
@@ -9,11 +12,52 @@ namespace {
 
 TEST_CASE("a key's old and current names are one setting") {
   Configuration conf = settings({{"mapred.reduce.tasks", "3"}});
-  CHECK(conf.get_int("mapreduce.job.reduces", 1) == 3);
+  CHECK(conf.get(keys.reduces) == 3);
   CHECK(conf.entries().begin()->first == "mapreduce.job.reduces");
   conf.unset("mapred.reduce.tasks");
   CHECK(conf.entries().empty());
   CHECK(old_names_of("mapreduce.task.attempt.id") == std::vector<std::string_view>{"mapred.task.id"});
+}
+
+TEST_CASE("each name that Hadoop 2 replaced sets the current key, and is shown with it") {
+  const std::string table = read_file("lib/core/conf/deprecated-keys.tsv");
+  const std::vector<std::string_view> rows = split(trim(table), "\n");
+  REQUIRE(rows.size() == 1 + 220);
+  for (const std::string_view row : std::span(rows).subspan(1)) {
+    INFO(std::string(row));
+    const std::vector<std::string_view> names = split(row, "\t");
+    Configuration conf;
+    conf.set(names[0], "7");
+    CHECK(conf.entries() == Configuration::Entries{{std::string(names[1]), "7"}});
+    CHECK(conf.get(names[1]) == "7");
+    CHECK(std::ranges::count(old_names_of(names[1]), names[0]) == 1);
+  }
+}
+
+TEST_CASE("a typed key has its default until it is set, and is refused by name outside its range") {
+  Configuration conf;
+  CHECK(conf.get(keys.reduces) == 1);
+  CHECK(conf.get(keys.reduces, 5) == 5);
+  conf.set_default(keys.spill_percent);
+  CHECK(conf.get_raw(keys.spill_percent) == "0.8");
+  conf.set(keys.reduces, 0);
+  conf.set_default(keys.reduces);
+  CHECK(conf.get(keys.reduces, 5) == 0);
+  conf.set(keys.mark_success, false);
+  conf.set(keys.lazy_output, "false");
+  CHECK_FALSE(conf.get(keys.mark_success));
+  CHECK_FALSE(conf.get(keys.lazy_output));
+
+  conf.set(keys.sort_mb, 2047);
+  conf.set(keys.spill_percent, "1");
+  CHECK(conf.get(keys.sort_mb) == 2047);
+  CHECK(conf.get(keys.spill_percent) == 1);
+  conf.set(keys.sort_mb, 2048);
+  conf.set(keys.spill_percent, "0");
+  conf.set(keys.local_block_size, 0);
+  CHECK_FAILS_WITH("mapreduce.task.io.sort.mb must be from 1 to 2047, not 2048", conf.get(keys.sort_mb));
+  CHECK_FAILS_WITH("spill.percent must be above 0 and at most 1, not 0", conf.get(keys.spill_percent));
+  CHECK_FAILS_WITH("fs.local.block.size must be above 0, not 0", conf.get(keys.local_block_size));
 }
 
 TEST_CASE("an empty value counts as absent") {
@@ -49,20 +93,24 @@ TEST_CASE("a cycle of variables is refused by name") {
 
 TEST_CASE("numbers are trimmed, may be hex, and take a suffix only as sizes") {
   const auto with = [](const char* value) { return settings({{"n", value}}); };
-  CHECK(with(" 0x1F ").get_int("n", 0) == 31);
-  CHECK(with("-0X10").get_int("n", 0) == -16);
-  CHECK(with("64M").get_size("n", 0) == 64 << 20);
-  CHECK(with("0.80f").get_double("n", 0) == 0.8);
-  CHECK_FAILS_WITH("n must be a whole number, not '64m'", with("64m").get_int("n", 0));
-  CHECK_FAILS_WITH("must be a size", with("8e").get_size("n", 0));
+  const IntKey whole{{.name = "n", .fallback = int64_t{0}}};
+  const SizeKey size{{.name = "n", .fallback = ByteSize{0}}};
+  const DoubleKey number{{.name = "n", .fallback = 0.0}};
+  CHECK(with(" 0x1F ").get(whole) == 31);
+  CHECK(with("-0X10").get(whole) == -16);
+  CHECK(with("64M").get(size) == 64 << 20);
+  CHECK(with("0.80f").get(number) == 0.8);
+  CHECK_FAILS_WITH("n must be a whole number, not '64m'", with("64m").get(whole));
+  CHECK_FAILS_WITH("must be a size", with("8e").get(size));
   for (const char* const bad : {"inf", "0x10", "1,5", ".", " ", "1e"}) {
-    CHECK_FAILS_WITH("must be a number", with(bad).get_double("n", 0));
+    CHECK_FAILS_WITH("must be a number", with(bad).get(number));
   }
 }
 
 TEST_CASE("a boolean that is neither true nor false has its default, with a warning") {
-  CHECK(settings({{"flag", " TRUE "}}).get_bool("flag", false));
-  const std::string log = log_of([] { CHECK_FALSE(settings({{"flag", "yes"}}).get_bool("flag", false)); });
+  const BoolKey flag{{.name = "flag", .fallback = false}};
+  CHECK(settings({{"flag", " TRUE "}}).get(flag));
+  const std::string log = log_of([&] { CHECK_FALSE(settings({{"flag", "yes"}}).get(flag)); });
   CHECK(log.starts_with("flag='yes' is neither true nor false"));
 }
 
@@ -106,6 +154,7 @@ TEST_CASE("a cluster's keys and a user's own raise no warning") {
 TEST_CASE("a key that would change the result is refused, under its old name too") {
   CHECK_FAILS_WITH("mapreduce.map.skip.maxrecords=1 is refused: bad records",
                    check_keys(settings({{"mapred.skip.map.max.skip.records", "1"}})));
+  CHECK_FAILS_WITH("pathFilter", check_keys(settings({{"mapreduce.input.pathFilter.class", "my.Filter"}})));
   CHECK_FAILS_WITH("multipleinputs.dir.mappers", check_keys(settings({{"mapred.input.dir.mappers", "a;B"}})));
 }
 

@@ -66,8 +66,6 @@ TEST_CASE("classes and settings that need Java are refused by name") {
   folder.write("a.lzo", "x");
   CHECK_FAILS_WITH("mapred.TextInputFormat", make_input_format(input_settings("mapred.TextInputFormt")));
   CHECK_FAILS_WITH("my.Reader", make_input_format(settings({{"stream.recordreader.class", "my.Reader"}})));
-  CHECK_FAILS_WITH("pathFilter",
-                   make_input_format(settings({{"mapreduce.input.pathFilter.class", "my.Filter"}})));
   CHECK_FAILS_WITH("io.compression.codecs",
                    planned(folder, "", settings({{"io.compression.codecs", "a.LzopCodec"}})));
   CHECK(full_input_class_name("AutoInputFormat") == "org.apache.hadoop.streaming.AutoInputFormat");

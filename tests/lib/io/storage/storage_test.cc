@@ -69,7 +69,7 @@ TEST_CASE("a folder can play HDFS") {
   const std::string root = parent_path(folder.write("root/p", "inside"));
   const std::string secret = folder.write("root-too/secret", "outside");
   Configuration conf;
-  conf.set(kStandInRootKey, root);
+  conf.set("pipes.stand-in.root", root);
   const auto storage = storage_for("hdfs:///", conf);
   const auto place = [&](const char* path) { return storage->local_path(qualify(path, conf)).value_or(""); };
 

@@ -19,9 +19,9 @@ std::string sort_key_of(const KeyOrder& order, const std::string& key) {
 
 Configuration field_settings(const std::string& options, const std::string& separator = "") {
   Configuration conf;
-  conf.set(kComparatorClass, kKeyFieldComparator);
-  conf.set(kComparatorOptions, options);
-  conf.set(kKeyFieldSeparator, separator);
+  conf.set("mapreduce.job.output.key.comparator.class", kKeyFieldComparator);
+  conf.set("mapreduce.partition.keycomparator.options", options);
+  conf.set("mapreduce.map.output.key.field.separator", separator);
   return conf;
 }
 

@@ -119,9 +119,10 @@ TEST_CASE("the shuffle is a stable sort under random key-field options") {
   for (int round = 0; round < 40; ++round) {
     const PlainKeyFields plain(random);
     INFO(plain.options);
-    const Configuration conf = settings({{std::string(kComparatorClass), std::string(kKeyFieldComparator)},
-                                         {std::string(kComparatorOptions), plain.options},
-                                         {std::string(kKeyFieldSeparator), plain.separator}});
+    const Configuration conf =
+        settings({{"mapreduce.job.output.key.comparator.class", std::string(kKeyFieldComparator)},
+                  {"mapreduce.partition.keycomparator.options", plain.options},
+                  {"mapreduce.map.output.key.field.separator", plain.separator}});
     check_shuffle(random, conf, Type::kText,
                   random_pairs(random, 300, [&] { return plain.random_key(random); }),
                   [&](const std::string& a, const std::string& b) { return plain.compare(a, b) < 0; });
@@ -146,7 +147,7 @@ TEST_CASE("the shuffle is a stable sort under every comparator class, for every 
   for (const std::string_view name : classes) {
     for (const auto& type : types) {
       INFO(name, " on ", class_name_of(type.first));
-      const Configuration conf = settings({{std::string(kComparatorClass), std::string(name)}});
+      const Configuration conf = settings({{"mapreduce.job.output.key.comparator.class", std::string(name)}});
       std::unique_ptr<KeyOrder> order;
       if (error_of([&] { order = make_key_order(conf, type.first); }) != "no error") continue;
       const auto sort_key = [&](const std::string& key) {
