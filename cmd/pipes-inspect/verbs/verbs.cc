@@ -226,7 +226,7 @@ struct TapVerb {
     CLI::App& verb = tool.add_subcommand({"tap",
                                           "Run a Pipes program for Hadoop, and record what the two say",
                                           {"pipes-inspect tap --dump /var/tmp/dumps -- ./wordcount"},
-                                          "--dump PATH [OPTION]... -- COMMAND..."},
+                                          "[OPTION]... [-- COMMAND...]"},
                                          [&](Invocation&) { return run(); });
     verb.add_option("--dump", path, "The dump to write, or a folder in which to write ATTEMPT.dump")
         ->type_name("PATH");

@@ -11,12 +11,11 @@
 #include "os/channel.h"
 #include "os/signals.h"
 #include "storage/uri.h"
+#include "tool/invocation.h"
 #include "wire/vint.h"
 
 namespace pipes {
 namespace {
-
-using Words = std::vector<std::string>;
 
 constexpr size_t kKeptLines = 40;
 constexpr size_t kMaxLineBytes = 64 << 10;
@@ -128,7 +127,7 @@ Outcome run(Keeper& keeper, const Words& words, const Wiring& wiring) {
     if (wiring.is_shown) log(Level::kTaskOutput, std::string(line) + "\n");
   };
   pollfd waits[] = {{output.fd(), POLLIN, 0}, {wiring.stop != nullptr ? wiring.stop->fd() : -1, POLLIN, 0}};
-  std::string rest;
+  std::string unfinished;
   for (char bytes[4096];;) {
     if (poll(waits, 2, -1) < 0) continue;
     if (waits[1].revents != 0) {
@@ -138,12 +137,12 @@ Outcome run(Keeper& keeper, const Words& words, const Wiring& wiring) {
     if (waits[0].revents == 0) continue;
     const size_t size = output.read(bytes, sizeof bytes);
     if (size == 0) break;
-    rest.append(bytes, size);
-    for (size_t end; (end = rest.find('\n')) != std::string::npos; rest.erase(0, end + 1))
-      take({rest.data(), end});
-    if (rest.size() > kMaxLineBytes) take(std::exchange(rest, ""));
+    unfinished.append(bytes, size);
+    for (size_t end; (end = unfinished.find('\n')) != std::string::npos; unfinished.erase(0, end + 1))
+      take({unfinished.data(), end});
+    if (unfinished.size() > kMaxLineBytes) take(std::exchange(unfinished, ""));
   }
-  if (!rest.empty()) take(rest);
+  if (!unfinished.empty()) take(unfinished);
   outcome.status = process.wait().code;
   return outcome;
 }

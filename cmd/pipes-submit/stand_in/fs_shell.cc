@@ -1,14 +1,12 @@
 #include "stand_in/fs_shell.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/text.h"
-#include "conf/keys.h"
-#include "hadoop/hadoop_command.h"
 #include "os/file.h"
 #include "storage/glob.h"
 #include "storage/uri.h"
+#include "tool/console.h"
 
 namespace pipes {
 namespace {
@@ -97,10 +95,9 @@ int run_verb(const FsVerb& verb, const Words& words) {
   if (count > verb.most) throw FsUsageError("Too many arguments: expected {} but got {}", verb.most, count);
   if (arguments.empty()) arguments = {"."};
 
-  const char* root = std::getenv(kStandInRootVariable);
-  if (!root || !*root) throw Error("{} is not set; see man pipes-stand-in", kStandInRootVariable);
   Configuration settings;
-  settings.set(keys.stand_in_root, root);
+  take_stand_in_from_environment(settings);
+  if (!is_stand_in(settings)) throw Error("{} is not set; see man pipes-stand-in", kStandInRootVariable);
   FsCall call(verb.name, std::move(flags), std::move(arguments), std::move(settings));
   try {
     call.attempt([&] { verb.run(call); });

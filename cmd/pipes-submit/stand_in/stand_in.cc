@@ -3,16 +3,16 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include <climits>
 #include <cstdlib>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "conf/keys.h"
-#include "hadoop/hadoop_command.h"
 #include "os/file.h"
+#include "os/process.h"
 #include "ship/program.h"
 #include "stand_in/fs_shell.h"
+#include "tool/console.h"
 
 namespace pipes {
 namespace {
@@ -32,12 +32,6 @@ constexpr Script kScripts[] = {
     {"hdfs", "dfs, version"},
     {"yarn", "jar, version"},
 };
-
-std::string own_path() {
-  char path[PATH_MAX];
-  if (realpath("/proc/self/exe", path) == nullptr) throw errno_error("cannot find the path of pipes-submit");
-  return path;
-}
 
 // Renamed into place, since another job may be running the script.
 void write_script(const std::string& path, std::string_view text) {
@@ -85,10 +79,10 @@ int run_script(const Script& script, const Words& words, Main& submit) {
                      word == words.end() ? "" : fmt::format("cannot run {}: ", shell_quote(*word)),
                      script.commands);
   }
-  const Words rest(word + 1, words.end());
-  if (*word == "fs" || *word == "dfs") return run_fs_shell(rest);
-  if (*word == "jar") return run_jar(rest, submit);
-  if (*word != "version") return submit_job(*word, rest, submit);
+  const Words arguments(word + 1, words.end());
+  if (*word == "fs" || *word == "dfs") return run_fs_shell(arguments);
+  if (*word == "jar") return run_jar(arguments, submit);
+  if (*word != "version") return submit_job(*word, arguments, submit);
   print(fmt::format("Hadoop {}\nThis is the stand-in of Pipes Toolkit " PIPES_VERSION ", which has no JVM.\n",
                     kHadoopVersion));
   return 0;
@@ -111,7 +105,7 @@ std::string set_up_stand_in(const std::string& typed_root) {
   for (const Script& script : kScripts) {
     write_script(fmt::format("{}/bin/{}", home, script.name),
                  fmt::format("#!/bin/sh\nexport {}={}\nexec {} {} {} \"$@\"\n", kStandInRootVariable,
-                             shell_quote(root), shell_quote(own_path()), kScriptMark, script.name));
+                             shell_quote(root), shell_quote(own_executable()), kScriptMark, script.name));
   }
 
   Configuration settings;

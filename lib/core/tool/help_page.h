@@ -2,7 +2,10 @@
 // CLI11 is compiled once for the three.
 #pragma once
 
-#include "base/error.h"
+#include <fmt/core.h>
+
+#include <utility>
+
 #include "base/text.h"
 #include "tool/options.h"
 
@@ -82,15 +85,18 @@ class HelpPage final : public CLI::Formatter {
     return name;
   }
 
-  std::string make_option_name(const CLI::Option* option, bool) const override {
-    return CLI::detail::find_and_replace(option->get_name(false, true), ",", ", ");
-  }
-
-  std::string make_option_opts(const CLI::Option* option) const override {
-    return option->nonpositional() ? " " + row_of(*option).value_name : "";
+  std::string make_option(const CLI::Option* option, bool is_positional) const override {
+    return make_row(is_positional ? OptionRow{option->get_name(), "", option->get_description()}
+                                  : row_of(*option));
   }
 
  private:
+  std::string make_row(const OptionRow& row) const {
+    const std::vector<std::string_view> names = split(row.names, ",");
+    const std::string term = join({names.begin(), names.end()}, ", ") + " " + row.value_name;
+    return fmt::format("  {:{}} {}\n", term, get_column_width() - 3, row.help);
+  }
+
   std::string make_named_group(const CLI::App& app, const std::string& group) const {
     const auto options = app.get_options(
         [&](const CLI::Option* option) { return option->nonpositional() && option->get_group() == group; });
@@ -104,7 +110,7 @@ class HelpPage final : public CLI::Formatter {
     for (const OptionRow& row : emulated_flags_()) {
       if (row.help.empty()) continue;
       if (std::exchange(group, row.group) != row.group) text += fmt::format("\n{}:\n", group);
-      text += fmt::format("  {:{}} {}\n", row.names + " " + row.value_name, get_column_width() - 3, row.help);
+      text += make_row(row);
     }
     return text;
   }

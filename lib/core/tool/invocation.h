@@ -9,7 +9,7 @@ namespace pipes {
 
 using Words = std::vector<std::string>;
 
-// What the options that every tool has come to.
+// What every action is given.
 struct Invocation {
   // Weakest first: the settings of --job, or else the site files; --conf; -D; Tool::add_setting options.
   Configuration settings;

@@ -2,19 +2,27 @@
 //
 // Left to itself, CLI11 unpacks "[a,b]" and drops "[]" in a list, gives "--name=" the next word, accepts
 // "--flag=true", reads "-help" as "-h -elp" and "-5" as a positional, and leaves a subcommand at "++" or
-// "--". So such words get a mask, a byte that no argument can hold, and lose it before they are validated.
+// "--". So values get a mask, a byte that no argument can hold, and lose it before they are validated.
 #pragma once
 
+#include "base/error.h"
 #include "tool/help_page.h"
 
 namespace pipes::command_line {
 
 inline constexpr char kMask = '\0';
+// Put before a word with a dash that is no option, so that CLI11 leaves it over, whole.
+inline constexpr std::string_view kUnknownOption = "--?";
 
-// Looks "--name", "--name=value", "-x" or "-xvalue" up in `command` and in its parent.
+// "--name" of "--name=value", and "-x" of "-xvalue".
+inline std::string option_name(const std::string& word) {
+  return word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+}
+
+// Looks in `command` and in its parent.
 inline const CLI::Option* find_option(const CLI::App& command, const std::string& word) {
   if (!word.starts_with('-')) return nullptr;
-  const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+  const std::string name = option_name(word);
   const CLI::Option* option = command.get_option_no_throw(name);
   return option ? option : root_of(command).get_option_no_throw(name);
 }
@@ -22,9 +30,8 @@ inline const CLI::Option* find_option(const CLI::App& command, const std::string
 inline size_t option_width_in(const CLI::App& command, const std::string& word) {
   const CLI::Option* option = find_option(command, word);
   if (!option) return 0;
-  const bool is_long = word.starts_with("--");
-  const bool is_bare = is_long ? word.find('=') == std::string::npos : word.size() == 2;
-  if (option->get_expected_max() == 0) return is_bare || is_long ? 1 : 0;
+  const bool is_bare = option_name(word) == word;
+  if (option->get_expected_max() == 0) return is_bare || word.starts_with("--") ? 1 : 0;
   return is_bare ? 2 : 1;
 }
 
@@ -64,10 +71,10 @@ inline MaskedLine mask_line(CLI::App& tool, const Words& words) {
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") return {line.command, line.words, {word + 1, words.end()}};
     if (const size_t width = option_width_in(*line.command, *word)) {
-      line.words.push_back(word->find('=') == std::string::npos ? *word : *word + kMask);
-      if (width == 2 && word + 1 != words.end()) line.words.push_back(*++word);
+      line.words.push_back(option_name(*word) == *word ? *word : *word + kMask);
+      if (width == 2 && word + 1 != words.end()) line.words.push_back(*++word + kMask);
     } else if (word->size() > 1 && word->starts_with('-')) {
-      line.words.push_back(std::string("--") + kMask + *word);
+      line.words.push_back(std::string(kUnknownOption) + *word);
       awaits_subcommand = false;
     } else if (std::exchange(awaits_subcommand, false)) {
       line.command = &find_subcommand(tool, *word);
@@ -95,8 +102,8 @@ inline std::string explain(const CLI::ParseError& error, const MaskedLine& line)
   const CLI::App& command = *line.command;
   const Words extras = root_of(command).remaining(true);
   for (const std::string& word : extras) {
-    if (!word.starts_with("--")) continue;
-    const std::string name = word.substr(3, word.find('=') - 3);
+    if (!word.starts_with(kUnknownOption)) continue;
+    const std::string name = word.substr(0, word.find('=')).substr(kUnknownOption.size());
     const std::string hint = option_hint_in(command, {}, name);
     return "unknown option " + name + (hint.empty() ? "; see " + full_name(command) + " --help" : hint);
   }

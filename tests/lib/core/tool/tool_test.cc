@@ -1,5 +1,7 @@
 #include "tool/tool.h"
 
+#include <optional>
+
 #include "conf/keys.h"
 #include "conf/settings_file.h"
 #include "support/support.h"
@@ -52,6 +54,7 @@ TEST_CASE("options and positionals may be mixed, and their values arrive untouch
 
 TEST_CASE("words that mean something to CLI11 arrive whole, as values and as positionals") {
   for (const std::string word : {"[a,b]", "[]", "a,b", "", "{}", "%%", "++", "a=b", "x=", "\"q\"", " "}) {
+    CAPTURE(word);
     Sample sample;
     sample.parse({word, "--input", word, word, "--input=" + word, "--output=" + word, "--", word});
     CHECK(sample.inputs == Words{word, word});
