@@ -1,4 +1,5 @@
 #include "conf/keys.h"
+#include "map_stage.h"
 #include "stage/job_options.h"
 #include "tool/options.h"
 

@@ -1,4 +1,5 @@
 #include "conf/keys.h"
+#include "reduce_stage.h"
 #include "segment/from_option.h"
 #include "stage/job_options.h"
 #include "tool/options.h"

@@ -1,5 +1,5 @@
 #include "segment/from_option.h"
-#include "stage/stages.h"
+#include "sort_stage.h"
 #include "tool/options.h"
 
 int main(int argc, char** argv) {

@@ -1,4 +1,4 @@
-#include "stage/stages.h"
+#include "split_stage.h"
 #include "tool/options.h"
 
 int main(int argc, char** argv) {

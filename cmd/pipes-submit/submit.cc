@@ -1,13 +1,15 @@
 #include "submit.h"
 
 #include "base/text.h"
+#include "conf/keys.h"
 #include "hadoop/hand_over.h"
 #include "hadoop/typed_bytes_verbs.h"
-#include "job/job.h"
-#include "job/manifest.h"
 #include "run/local_runner.h"
+#include "run/resume.h"
 #include "run/script.h"
+#include "run/submitted_job.h"
 #include "run/terminal_progress.h"
+#include "slurm/slurm_array.h"
 #include "slurm/slurm_runner.h"
 
 namespace pipes {
@@ -29,7 +31,8 @@ JobRequest request_for(const Submission& submission, const SubmitOptions& option
   if (request.resumes) {
     complete_for_resume(request);
   } else {
-    forget_job_identity(request.settings);
+    request.settings.unset(keys.job_id);  // The settings may be those of another job's folder.
+    request.settings.unset(keys.working_dir);
   }
   return request;
 }
@@ -41,7 +44,7 @@ bool choose_slurm(const std::string& runner, const SubmitOptions& options, Confi
                              : runner == "slurm";
   if (!is_chosen && !options.sbatch_options.empty()) throw UsageError("--sbatch needs --runner slurm");
   for (const std::string& option : options.sbatch_options)
-    settings.set("pipes.slurm.options", trim(settings.get_raw("pipes.slurm.options") + " " + option));
+    settings.set(keys.slurm_options, trim(settings.get_raw(keys.slurm_options) + " " + option));
   return is_chosen;
 }
 
@@ -57,6 +60,17 @@ void leave_to_background(JobRequest& request) {
   };
 }
 
+// Makes every check that a run would. But standard input is not read, and is taken to be one split.
+std::string dry_run(const JobRequest& request, const CheckOptions& checks, JobContext& context) {
+  if (!checks.output.folder.empty()) checks.output.check_usable(request);
+  JobRequest of_files = request;
+  const size_t unread = request.resumes ? 0 : std::erase(of_files.inputs, "-");
+  const SubmittedJob submitted(of_files, context);
+  return request.is_distributed
+             ? sbatch_calls_for(request, submitted.job(), submitted.splits().total + unread)
+             : script_for(request, submitted.job());
+}
+
 }  // namespace
 
 int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOptions& options) {
@@ -65,6 +79,8 @@ int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOpti
   if (submission.verb != Verb::kRunJob) return run_typed_bytes_verb(submission);
   const bool is_on_slurm = choose_slurm(hadoop.runner, options, submission.settings);
   JobRequest request = request_for(submission, options);
+  request.is_distributed = is_on_slurm;
+  if (is_on_slurm) SlurmArray::check_settings(request.settings);
   submission.settings = request.settings;
   submission.output = request.output;
   check_combination(options.checks, request.output);
@@ -73,14 +89,15 @@ int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOpti
   if (submission.background && !options.is_dry_run) leave_to_background(request);
 
   Keeper keeper;
+  JobContext context(keeper);
   if (options.is_dry_run) {
-    print(is_on_slurm ? sbatch_calls_for(request, keeper) : script_for(request, keeper));
+    print(dry_run(request, options.checks, context));
     return 0;
   }
   std::optional<TerminalProgress> terminal;
   if (!call.quiet && !submission.background && TerminalProgress::suits(request.settings))
     request.progress = terminal.emplace().display();
-  CheckedJob job(options.checks, keeper);
+  CheckedJob job(options.checks, context);
   const JobResult& result = job.run(request, is_on_slurm ? run_on_slurm : run_locally);
   if (terminal) terminal->summarize(result, request.output);
   const int status = terminal ? !result.succeeded : hadoop.conclude(submission, result.succeeded);

@@ -9,8 +9,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/settings_file.h"
+#include "folder/job_folder.h"
 #include "history/job_history.h"
-#include "job/job_folder.h"
 #include "record/line_scanner.h"
 
 namespace pipes {
@@ -22,144 +22,40 @@ bool is_locked(const std::string& folder) {
   return flock(fd.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-class EventReader {
- public:
-  explicit EventReader(const std::string& folder) : folder_(folder) {
-    const Configuration conf = load_job_settings(folder);
-    job_.settings = mask_.hide_in(ConfPairs(conf.entries().begin(), conf.entries().end()));
-  }
-
-  JobHistory read() {
-    const bool was_locked =
-        is_locked(folder_);  // First, so that a job that ends now is not taken for killed.
-    read_lines(was_locked);
-    // On a cluster, events come late and by other machines' clocks.
-    std::ranges::stable_sort(job_.attempts, {}, &AttemptHistory::started_ms);
-    if (!job_.attempts.empty()) job_.started_ms = std::min(job_.started_ms, job_.attempts[0].started_ms);
-    if (job_.state != RunState::kRunning || !was_locked) interrupt_the_running();
-    if (job_.state != RunState::kRunning) return std::move(job_);
-
-    if (was_locked) job_.ended_ms = now_ms();
-    if (!was_locked) job_.state = RunState::kInterrupted;
-    for (AttemptHistory& attempt : job_.attempts) {
-      if (attempt.state == RunState::kRunning) attempt.ended_ms = job_.ended_ms;
-    }
-    job_.counters = {};
-    for (const Phase phase : {Phase::kMap, Phase::kReduce}) {
-      for (const AttemptHistory* attempt : job_.deciding_attempts(phase))
-        job_.counters.add(attempt->counters);
-    }
-    return std::move(job_);
-  }
-
- private:
-  void read_lines(bool is_growing) {
-    File file = File::open(folder_ + "/events.jsonl");
-    InputBuffer input(file);
-    LineScanner scanner(input, {.cr_ends_line = false});
-    uint64_t number = 0;
-    for (std::span<Record> lines; !(lines = scanner.next()).empty();) {
-      for (const Record& line : lines) {
-        ++number;
-        try {
-          if (Json::accept(line.key)) {
-            see(parse_json_object(line.key, "an event"));
-          } else if (!line.key.empty() && !is_growing) {
-            warn("events",
-                 fmt::format("line {} of {} is cut short or damaged, and is skipped", number, file.name()));
-          }
-        } catch (const std::exception& error) {
-          throw PermanentError("line {} of {}: {}", number, file.name(), excerpt(error.what()));
+// Calls `take` for each event of the folder's log. A line that is cut short may only be on its way.
+void read_event_log(const JobFolder& folder, bool is_growing, const std::function<void(const Event&)>& take) {
+  File file = File::open(folder.events_path());
+  InputBuffer input(file);
+  LineScanner scanner(input, {.cr_ends_line = false});
+  uint64_t number = 0;
+  for (std::span<Record> lines; !(lines = scanner.next()).empty();) {
+    for (const Record& line : lines) {
+      ++number;
+      try {
+        if (is_whole_event(line.key)) {
+          if (const std::optional<Event> event = parse_event(line.key)) take(*event);
+        } else if (!line.key.empty() && !is_growing) {
+          warn("events",
+               fmt::format("line {} of {} is cut short or damaged, and is skipped", number, file.name()));
         }
+      } catch (const std::exception& error) {
+        throw PermanentError("line {} of {}: {}", number, file.name(), excerpt(error.what()));
       }
     }
-    if (job_.id.empty()) throw PermanentError("the job in {} has not started", folder_);
   }
+}
 
-  std::string text(const Json& value) { return mask_.hide_in(bytes_from_json(value)); }
-
-  static int64_t count(const Json& event, const char* name) {
-    const auto value = event.at(name).get<int64_t>();
-    if (value < 0) throw Error("its {} is negative", name);
-    return value;
+void hide_secrets(const Configuration& conf, JobHistory& job) {
+  SecretMask mask;
+  job.settings = mask.hide_in(ConfPairs(conf.entries().begin(), conf.entries().end()));
+  std::vector<std::string*> texts = {&job.id, &job.name, &job.cause};
+  for (AttemptHistory& attempt : job.attempts) {
+    texts.insert(texts.end(),
+                 {&attempt.input, &attempt.status, &attempt.failure.summary, &attempt.failure.stderr_tail});
+    for (std::string& detail : attempt.failure.details) texts.push_back(&detail);
   }
-
-  void see(const Json& event) {
-    const auto kind = event.at("event").get<std::string>();
-    const int64_t time_ms = count(event, "time_ms");
-    if (kind == "job-started") start_job(event, time_ms);
-    job_.ended_ms = std::max(job_.ended_ms, time_ms);
-    if (kind == "attempt-started") start_attempt(event, time_ms);
-    if (kind == "job-finished") {
-      job_.state = event.at("succeeded").get<bool>() ? RunState::kSucceeded : RunState::kFailed;
-      job_.cause = text(event.at("cause"));
-      job_.counters = Counters::from_json(event.at("counters"));
-    }
-    const auto place = places_.find(event.value("attempt", ""));
-    if (place != places_.end()) see_attempt(job_.attempts[place->second], kind, event, time_ms);
-  }
-
-  void start_job(const Json& event, int64_t time_ms) {
-    if (const int64_t version = count(event, "version"); version != kJobFolderVersion)
-      throw Error("the log is of version {}, and this release reads version {}", version, kJobFolderVersion);
-    interrupt_the_running();
-    if (job_.id.empty()) job_.started_ms = time_ms;
-    job_.id = text(event.at("job"));
-    job_.name = text(event.at("name"));
-    job_.maps = count(event, "maps");
-    job_.reduces = count(event, "reduces");
-    job_.state = RunState::kRunning;
-    job_.cause.clear();
-  }
-
-  void interrupt_the_running() {
-    for (AttemptHistory& attempt : job_.attempts) {
-      if (attempt.state != RunState::kRunning) continue;
-      attempt.state = RunState::kInterrupted;
-      attempt.ended_ms = job_.ended_ms;
-    }
-  }
-
-  void start_attempt(const Json& event, int64_t time_ms) {
-    const auto id = event.at("attempt").get<std::string>();
-    const std::string dump_path = fmt::format("{}/attempts/{}/dump", folder_, id);
-    places_[id] = job_.attempts.size();
-    job_.attempts.push_back({.id = id,
-                             .phase = event.at("phase") == "map" ? Phase::kMap : Phase::kReduce,
-                             .task = count(event, "task"),
-                             .number = count(event, "number"),
-                             .host = event.value("host", ""),
-                             .started_ms = time_ms,
-                             .input = text(event.at("input")),
-                             .input_size = static_cast<uint64_t>(count(event, "input_size")),
-                             .dump_path = is_regular_file(dump_path) ? dump_path : ""});
-  }
-
-  void see_attempt(AttemptHistory& attempt, std::string_view kind, const Json& event, int64_t time_ms) {
-    attempt.ended_ms = time_ms;
-    if (event.contains("status")) attempt.status = text(event["status"]);
-    if (kind == "attempt-status") attempt.input_done = count(event, "input_done");
-    if (kind == "attempt-stopped") attempt.state = RunState::kStopped;
-    if (kind == "attempt-finished") {
-      attempt.state = RunState::kSucceeded;
-      attempt.input_done = attempt.input_size;
-      attempt.counters = Counters::from_json(event.at("counters"));
-    }
-    if (kind != "attempt-failed") return;
-    attempt.state = RunState::kFailed;
-    attempt.repeat_command = bytes_from_json(event.at("repeat"));
-    Failure& failure = attempt.failure;
-    failure.summary = text(event.at("summary"));
-    for (const Json& detail : event.at("details")) failure.details.push_back(text(detail));
-    failure.stderr_tail = text(event.at("stderr_tail"));
-    if (event.contains("exit_code")) failure.exit = {event["exit_code"].get<int>(), event.value("signal", 0)};
-  }
-
-  const std::string folder_;
-  JobHistory job_;
-  SecretMask mask_;
-  std::unordered_map<std::string, size_t> places_;  // In job_.attempts.
-};
+  for (std::string* text : texts) *text = mask.hide_in(*text);
+}
 
 Json to_json(const TaskCounts& counts) {
   return {{"total", counts.total},
@@ -170,8 +66,8 @@ Json to_json(const TaskCounts& counts) {
 
 Json to_json(const AttemptHistory& attempt) {
   Json json = {{"attempt", attempt.id},
-               {"phase", name_of(attempt.phase)},
-               {"task", attempt.task},
+               {"phase", name_of(attempt.task.phase)},
+               {"task", attempt.task.number},
                {"number", attempt.number},
                {"state", name_of(attempt.state)},
                {"started_ms", attempt.started_ms},
@@ -196,7 +92,43 @@ Json to_json(const AttemptHistory& attempt) {
 
 }  // namespace
 
-JobHistory JobHistory::read(const std::string& folder) { return EventReader(folder).read(); }
+JobHistory JobHistory::read(const std::string& folder) {
+  const Configuration conf = load_job_settings(folder);
+  const bool was_locked = is_locked(folder);  // First, so that a job that ends now is not taken for killed.
+  JobState state;
+  std::unordered_map<const AttemptState*, Counters> counters_of;
+  read_event_log(JobFolder(folder), was_locked, [&](const Event& event) {
+    const AttemptState* const attempt = state.apply(event);
+    if (const auto* finished = event.as<event::AttemptFinished>()) counters_of[attempt] = finished->counters;
+  });
+  if (state.job.job.empty()) throw PermanentError("the job in {} has not started", folder);
+  const bool has_ended = state.state != RunState::kRunning;
+  if (has_ended || !was_locked) state.interrupt_attempts();
+
+  JobHistory job{.id = state.job.job,
+                 .name = state.job.name,
+                 .state = has_ended || was_locked ? state.state : RunState::kInterrupted,
+                 .cause = state.cause,
+                 .started_ms = state.started_ms,
+                 .ended_ms = was_locked && !has_ended ? now_ms() : state.ended_ms,
+                 .maps = state.job.maps,
+                 .reduces = state.job.reduces,
+                 .counters = has_ended ? std::move(state.counters) : Counters()};
+  for (AttemptState& attempt : state.attempts) {
+    if (attempt.state == RunState::kRunning) attempt.ended_ms = job.ended_ms;
+    job.started_ms = std::min(job.started_ms, attempt.started_ms);
+    const std::string dump = fmt::format("{}/attempts/{}/dump", folder, attempt.id);
+    job.attempts.push_back({attempt, std::move(counters_of[&attempt]), is_regular_file(dump) ? dump : ""});
+  }
+  // On a cluster, events come late and by other machines' clocks.
+  std::ranges::stable_sort(job.attempts, {}, &AttemptHistory::started_ms);
+  for (const Phase phase : {Phase::kMap, Phase::kReduce}) {
+    for (const AttemptHistory* attempt : has_ended ? Attempts() : job.deciding_attempts(phase))
+      job.counters.add(attempt->counters);
+  }
+  hide_secrets(conf, job);
+  return job;
+}
 
 std::string job_json(const JobHistory& job) {
   Json json = {{"job", job.id},

@@ -17,8 +17,8 @@ std::string_view name_of(RunState state) {
 JobHistory::Attempts JobHistory::deciding_attempts(Phase phase) const {
   std::map<int64_t, const AttemptHistory*> of_task;
   for (const AttemptHistory& attempt : attempts) {
-    if (attempt.phase != phase) continue;
-    const AttemptHistory*& deciding = of_task[attempt.task];
+    if (attempt.task.phase != phase) continue;
+    const AttemptHistory*& deciding = of_task[attempt.task.number];
     if (deciding == nullptr || deciding->state != RunState::kSucceeded) deciding = &attempt;
   }
   Attempts list;
@@ -32,7 +32,8 @@ TaskCounts JobHistory::count_tasks(Phase phase) const {
     return std::ranges::count(deciding, wanted, &AttemptHistory::state);
   };
   return {phase == Phase::kMap ? maps : reduces, count(RunState::kSucceeded), count(RunState::kRunning),
-          count(RunState::kFailed), std::ranges::count(attempts, phase, &AttemptHistory::phase)};
+          count(RunState::kFailed),
+          std::ranges::count(attempts, phase, [](const AttemptHistory& each) { return each.task.phase; })};
 }
 
 JobHistory::Attempts JobHistory::slowest(size_t count) const {
@@ -52,7 +53,7 @@ std::vector<JobHistory::Attempts> JobHistory::failures() const {
     std::string gist = failure.summary;
     for (const std::string_view line : last_lines(failure.stderr_tail, 1)) gist += line;
     const auto [place, is_new] = places.try_emplace(
-        {attempt.phase, failure.exit.value_or(ExitStatus()).code, without_numbers(gist)}, groups.size());
+        {attempt.task.phase, failure.exit.value_or(ExitStatus()).code, without_numbers(gist)}, groups.size());
     if (is_new) groups.emplace_back();
     groups[place->second].push_back(&attempt);
   }
@@ -85,7 +86,8 @@ std::string describe_tasks(const JobHistory::Attempts& attempts) {
   std::set<int64_t> seen;
   std::vector<std::string> names;
   for (const AttemptHistory* attempt : attempts) {
-    if (seen.insert(attempt->task).second && names.size() < kMostNamed) names.push_back(attempt->task_name());
+    if (seen.insert(attempt->task.number).second && names.size() < kMostNamed)
+      names.push_back(attempt->task_name());
   }
   const size_t more = seen.size() - names.size();
   return join(names, ", ") + (more == 0 ? "" : " and " + count_of(more, "more task"));

@@ -7,42 +7,22 @@
 #include <vector>
 
 #include "base/counters.h"
+#include "event/job_state.h"
 #include "recording/secrets.h"
-#include "task/attempt.h"
 
 namespace pipes {
 
 // How many of the slowest tasks a report names.
 inline constexpr size_t kSlowest = 5;
 
-// Stopped is by the job, when another task failed. Interrupted is by a kill, and is told by a missing end.
-enum class RunState { kRunning, kSucceeded, kFailed, kStopped, kInterrupted };
-
 std::string_view name_of(RunState state);
 
-struct AttemptHistory {
+struct AttemptHistory : AttemptState {
   int64_t duration_ms() const { return std::max<int64_t>(ended_ms - started_ms, 0); }
-  std::string task_name() const { return fmt::format("{} {}", name_of(phase), task); }
   std::string input_and_host() const { return host.empty() ? input : input + " on " + host; }
 
-  std::string id;
-  Phase phase = Phase::kMap;
-  int64_t task = 0;
-  int64_t number = 0;
-  std::string host;  // Empty if it ran where the job was submitted.
-  RunState state = RunState::kRunning;
-  int64_t started_ms = 0;
-  int64_t ended_ms = 0;  // If it has no end: now, or the last that is known of it.
-  std::string input;
-  uint64_t input_size = 0;
-  uint64_t input_done = 0;
-  std::string status;
   Counters counters;
   std::string dump_path;  // Empty if there is none.
-
-  // If it failed.
-  Failure failure;
-  std::string repeat_command;
 };
 
 struct TaskCounts {

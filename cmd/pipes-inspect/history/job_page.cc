@@ -45,7 +45,7 @@ std::string utc_time(int64_t ms) {
 
 // The style's name for an attempt's colour.
 std::string_view colour_of(const AttemptHistory& attempt) {
-  return attempt.state == RunState::kSucceeded ? name_of(attempt.phase) : name_of(attempt.state);
+  return attempt.state == RunState::kSucceeded ? name_of(attempt.task.phase) : name_of(attempt.state);
 }
 
 // A finished reduce has counted its input. The others have only what they were told to expect.
@@ -184,11 +184,11 @@ preserveAspectRatio="none" height="{}">{}</svg><div class="axis"></div></div></d
     for (const AttemptHistory* reduce : reduces) {
       const double height = static_cast<double>(records_of(*reduce)) / most;
       const std::optional<int64_t> bytes = reduce->counters.find(counter::kReduceShuffleBytes);
-      html_ += bar(
-          *reduce,
-          fmt::format(R"(x="{}.1" y="{:.4f}" width="0.8" height="{:.4f}")", reduce->task, 1 - height, height),
-          with_commas(records_of(*reduce)) + " records" +
-              (bytes ? ", " + with_commas(*bytes) + " bytes" : ""));
+      html_ += bar(*reduce,
+                   fmt::format(R"(x="{}.1" y="{:.4f}" width="0.8" height="{:.4f}")", reduce->task.number,
+                               1 - height, height),
+                   with_commas(records_of(*reduce)) + " records" +
+                       (bytes ? ", " + with_commas(*bytes) + " bytes" : ""));
     }
     add("</svg></div></section>\n");
   }

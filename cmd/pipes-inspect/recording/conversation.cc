@@ -64,8 +64,6 @@ const WireEvent* Conversation::next() {
 std::optional<DumpChunk> Conversation::read_or_note_fault() {
   try {
     return recording_->read();
-  } catch (const OutputClosed&) {
-    throw;
   } catch (const Error& error) {
     if (!fault_) fault_ = error.what();
     return std::nullopt;

@@ -95,8 +95,6 @@ class Printer {
     const std::unique_ptr<RecordSink> writer = make_text_writer(sink_, records.schema(), conf_);
     try {
       copy_records(records, *writer);
-    } catch (const OutputClosed&) {
-      throw;
     } catch (const Error&) {
       writer->finish();
       throw;
@@ -154,8 +152,6 @@ void cat_records(const std::string& path, const CatOptions& options, const Confi
   }
   try {
     printer.print(*(format == "rawbytes" ? read_raw_bytes(bytes) : read_typed_bytes(bytes)));
-  } catch (const OutputClosed&) {
-    throw;
   } catch (const Error& error) {
     throw PermanentError("{}: {}{}", file.name(), error.what(),
                          is_auto ? "; --from names another format" : "");

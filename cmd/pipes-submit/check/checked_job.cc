@@ -5,9 +5,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "check/deadline.h"
-#include "job/job_folder.h"
-#include "job/tasks.h"
-#include "os/signals.h"
+#include "conf/keys.h"
+#include "folder/job_folder.h"
 #include "run/local_runner.h"
 
 namespace pipes {
@@ -19,14 +18,14 @@ double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-std::optional<std::string> strict_objection(const JobResult& result) {
+std::optional<std::string> strict_cause(const JobResult& result, const Log& log) {
   if (!result.succeeded) return std::nullopt;
-  std::vector<std::string> reasons = hazards();
+  std::vector<std::string> reasons = log.hazards();
   if (!result.failures.empty()) {
-    const FailedAttempt& first = result.failures.front();
+    const AttemptState& first = result.failures.front();
     reasons.push_back(fmt::format("{} failed, and a task may not need a retry. First, {}",
                                   count_of(result.failures.size(), "attempt"),
-                                  describe_failure(first.id, first.input, first.failure, kRetryLines)));
+                                  first.describe_failure(kRetryLines)));
   }
   if (reasons.empty()) return std::nullopt;
   return "--strict fails the job: " + join(reasons, "\n  and: ");
@@ -42,24 +41,23 @@ void write_report(const std::string& path, const std::string& text) {
 const JobResult& CheckedJob::run(JobRequest request, const Runner& runner) {
   const Clock::time_point start = Clock::now();
   report_.started_ms = now_ms();
-  report_.name = request.settings.has("mapreduce.job.name") ? request.settings.get_raw("mapreduce.job.name")
-                                                            : "pipes-submit";
+  report_.name =
+      request.settings.has(keys.job_name) ? request.settings.get_raw(keys.job_name) : "pipes-submit";
   request.progress.show = [this, start, show = request.progress.show,
                            is_mapping = true](const JobProgress& progress) mutable {
     if (is_mapping) report_.map_seconds = seconds_since(start);
     is_mapping = progress.map.ended_tasks < progress.map.tasks;
     show(progress);
   };
-  if (options_.is_strict) request.objection = strict_objection;
+  if (options_.is_strict)
+    request.last_check = [this](const JobResult& result) { return strict_cause(result, context_.log); };
   const auto end = [&] {
     report_.job_seconds = seconds_since(start);
-    report_.hazards = hazards();
+    report_.hazards = context_.log.hazards();
   };
   try {
     if (!options_.output.folder.empty()) options_.output.check_usable(request);
-    report_.job = run_in_time(std::move(request), runner);
-  } catch (const OutputClosed&) {
-    throw;
+    report_.job = run_in_time(std::move(request), context_, runner);
   } catch (const std::exception& error) {
     report_.job.cause = error.what();
     end();
@@ -70,13 +68,14 @@ const JobResult& CheckedJob::run(JobRequest request, const Runner& runner) {
   return report_.job;
 }
 
-JobResult CheckedJob::run_in_time(JobRequest request, const Runner& runner) {
-  if (options_.timeout_seconds == 0) return runner(request, keeper_);
+JobResult CheckedJob::run_in_time(JobRequest request, JobContext& context, const Runner& runner) {
+  if (options_.timeout_seconds == 0) return runner(request, context);
   const std::string cause = fmt::format(
       "the job timed out: it took more than the {} seconds that --timeout allows", options_.timeout_seconds);
-  std::atomic<bool> is_ending = false;
-  const Deadline deadline(options_.timeout_seconds, [&] {
-    if (is_ending) return;
+  std::atomic<bool> has_started = false;
+  const Deadline deadline(options_.timeout_seconds, context.stop, [&] {
+    if (has_started) return;
+    const LogScope scope(context_.log);
     report_.job.succeeded = false;
     report_.job.cause = cause + ", and none of its tasks had started";
     report_.job_seconds = options_.timeout_seconds;
@@ -88,12 +87,16 @@ JobResult CheckedJob::run_in_time(JobRequest request, const Runner& runner) {
     }
     _exit(1);  // The keeper clears up.
   });
-  request.objection = [&, other = request.objection](const JobResult& result) -> std::optional<std::string> {
-    is_ending = true;
+  request.on_start = [&, other = request.on_start](const std::string& folder) {
+    has_started = true;
+    if (other) other(folder);
+  };
+  request.last_check = [&,
+                        other = request.last_check](const JobResult& result) -> std::optional<std::string> {
     if (deadline.has_passed()) return cause;
     return other ? other(result) : std::nullopt;
   };
-  return runner(request, keeper_);
+  return runner(request, context);
 }
 
 const CheckReport& CheckedJob::judge() {
@@ -116,9 +119,10 @@ void CheckedJob::check(const std::string& name, const std::function<Verdict()>& 
   Verdict verdict;
   try {
     verdict = make_verdict();
+  } catch (const Cancelled&) {
+    verdict = {.passed = false, .message = "stopped by a signal"};
   } catch (const std::exception& error) {
-    verdict = {.passed = false,
-               .message = caught_signal() != 0 ? "stopped by a signal" : printable(error.what())};
+    verdict = {.passed = false, .message = printable(error.what())};
   }
   verdict.name = name;
   verdict.seconds = seconds_since(start);
@@ -126,8 +130,10 @@ void CheckedJob::check(const std::string& name, const std::function<Verdict()>& 
 }
 
 Verdict CheckedJob::shake_job() {
-  const ShakeResult result = shake(report_.job, options_.shake, keeper_, [&](JobRequest request) {
-    return run_in_time(std::move(request), run_locally);
+  const ShakeResult result = shake(report_.job, options_.shake, context_.keeper, [&](JobRequest request) {
+    JobContext context(context_.keeper);
+    context.log.set_writer({});
+    return run_in_time(std::move(request), context, run_locally);
   });
   const uint64_t seed = options_.shake.seed;
   report_.shake_seed = seed;

@@ -25,10 +25,10 @@ struct CheckOptions {
 
 class CheckedJob {
  public:
-  using Runner = std::function<JobResult(const JobRequest&, Keeper&)>;
+  using Runner = std::function<JobResult(const JobRequest&, JobContext&)>;
 
   // Both must outlive it.
-  CheckedJob(const CheckOptions& options, Keeper& keeper) : options_(options), keeper_(keeper) {}
+  CheckedJob(const CheckOptions& options, JobContext& context) : options_(options), context_(context) {}
 
   // Runs the job, which --strict and --timeout fail before its output is published. If it is refused, the
   // report files say so and the exception passes.
@@ -40,13 +40,13 @@ class CheckedJob {
  private:
   using Clock = std::chrono::steady_clock;
 
-  JobResult run_in_time(JobRequest request, const Runner& runner);
+  JobResult run_in_time(JobRequest request, JobContext& context, const Runner& runner);
   void check(const std::string& name, const std::function<Verdict()>& make_verdict);
   Verdict shake_job();
   void write_reports() const;
 
   const CheckOptions& options_;
-  Keeper& keeper_;
+  JobContext& context_;
   CheckReport report_;
 };
 

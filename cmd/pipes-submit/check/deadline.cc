@@ -1,23 +1,15 @@
 #include "check/deadline.h"
 
-#include "os/signals.h"
+#include <chrono>
 
 namespace pipes {
-namespace {
 
-constexpr std::chrono::milliseconds kPause{20};
-constexpr int kPausesBeforeGivingUp = 50;
-
-}  // namespace
-
-Deadline::Deadline(double seconds, std::function<void()> give_up) {
-  watcher_ = std::thread([this, seconds, give_up = std::move(give_up), ended = ended_.get_future()] {
+Deadline::Deadline(double seconds, Flag& stop, std::function<void()> give_up) {
+  watcher_ = std::thread([this, seconds, &stop, give_up = std::move(give_up), ended = ended_.get_future()] {
     if (ended.wait_for(std::chrono::duration<double>(seconds)) == std::future_status::ready) return;
     has_passed_ = true;
-    for (int pauses = 0; !interrupt(); ++pauses) {
-      if (ended.wait_for(kPause) == std::future_status::ready) return;
-      if (pauses == kPausesBeforeGivingUp) give_up();
-    }
+    stop.raise();
+    if (ended.wait_for(std::chrono::milliseconds(500)) != std::future_status::ready) give_up();
   });
 }
 

@@ -5,13 +5,16 @@
 #include <future>
 #include <thread>
 
+#include "os/channel.h"
+
 namespace pipes {
 
-// Stops a job, as Ctrl-C would, if this still lives after `seconds`. A job that has not started its tasks
-// cannot be stopped so, as when it waits for standard input. Then `give_up` is called, on another thread.
+// Raises `stop`, as Ctrl-C would, if this still lives after `seconds`. Some work does not watch that flag,
+// such as waiting for standard input. So if this lives on for half a second more, `give_up` is called, on
+// another thread.
 class Deadline {
  public:
-  Deadline(double seconds, std::function<void()> give_up);
+  Deadline(double seconds, Flag& stop, std::function<void()> give_up);
   Deadline(const Deadline&) = delete;
   ~Deadline();
 

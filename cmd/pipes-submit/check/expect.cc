@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "check/output_lines.h"
-#include "job/output_folder.h"
+#include "output/job_output.h"
 #include "storage/storage.h"
 
 namespace pipes {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "check/verdict.h"
-#include "job/request.h"
+#include "run/request.h"
 
 namespace pipes {
 

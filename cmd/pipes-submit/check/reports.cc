@@ -82,8 +82,8 @@ std::string summary_json(const CheckReport& report) {
     if (!verdict.passed) causes.push_back(verdict.message);
   }
   Json attempts = Json::array();
-  for (const FailedAttempt& attempt : job.failures) {
-    attempts.push_back({{"attempt", attempt.id.text()},
+  for (const AttemptState& attempt : job.failures) {
+    attempts.push_back({{"attempt", attempt.id},
                         {"input", attempt.input},
                         {"cause", attempt.failure.text(kStderrLines)},
                         {"is_final", attempt.is_final}});

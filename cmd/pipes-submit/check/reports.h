@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "check/verdict.h"
-#include "job/request.h"
+#include "run/request.h"
 
 namespace pipes {
 

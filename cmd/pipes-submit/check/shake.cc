@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "check/output_lines.h"
 #include "check/variation.h"
-#include "job/tasks.h"
+#include "conf/keys.h"
 #include "os/signals.h"
 
 namespace pipes {
@@ -29,21 +29,10 @@ struct Outcome {
   std::string failure;
 };
 
-class MutedLog {
- public:
-  MutedLog() : writer_(set_log_writer({})) {}
-  MutedLog(const MutedLog&) = delete;
-  ~MutedLog() { set_log_writer(std::move(writer_)); }
-
- private:
-  LogWriter writer_;
-};
-
 // Without the command that repeats a task, which would not vary it.
 std::string failure_of(const JobResult& result) {
   if (result.failures.empty() || !result.failures.back().is_final) return printable(result.cause, "\n\t");
-  const FailedAttempt& last = result.failures.back();
-  return describe_failure(last.id, last.input, last.failure, kFailureLines);
+  return result.failures.back().describe_failure(kFailureLines);
 }
 
 // Nothing if the outcomes agree.
@@ -65,7 +54,7 @@ class Shaker {
       : job_(job),
         options_(options),
         run_(run),
-        reduces_(reduces_of(job.settings)),
+        reduces_(job.settings.get(keys.reduces)),
         may_combine_(has_combiner(job.settings) || (is_pipes_job(job.settings) && reduces_ > 0)),
         scratch_(keeper.make_scratch_folder(Resources(job.settings).temporary_folder + "/pipes-shake-")),
         random_(options.seed),
@@ -122,8 +111,7 @@ class Shaker {
   void vary_reduces() {
     if (reduces_ == 0) return;
     // Its file of split points is made for one number of reducers, and is not read for one reducer.
-    const bool is_total_order =
-        job_.settings.get("mapred.partitioner.class").ends_with(".TotalOrderPartitioner");
+    const bool is_total_order = job_.settings.get(keys.partitioner).ends_with(".TotalOrderPartitioner");
     for (const uint32_t reduces : {1U, 2U, 3U, static_cast<uint32_t>(5 + 2 * (random_() % 2))}) {
       if (reduces == reduces_ || (is_total_order && reduces > 1)) continue;
       attempt_beside_combiner(kReducers, {.reduces = reduces}, "with " + count_of(reduces, "reducer"));
@@ -172,7 +160,6 @@ class Shaker {
 
   Outcome run(const Variation& variation) {
     const std::string folder = fmt::format("{}/{}", scratch_, ++runs_);
-    const MutedLog muted;
     const JobResult result = run_(variation.repeat(job_, folder));
     if (!result.job_folder.empty()) remove_tree(result.job_folder);
     if (caught_signal() != 0) throw Cancelled();

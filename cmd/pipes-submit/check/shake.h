@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "job/request.h"
+#include "run/request.h"
 
 namespace pipes {
 
@@ -31,9 +31,9 @@ struct ShakeResult {
   std::vector<Dependence> dependences;  // In the order of kFreedoms.
 };
 
-// `job` has succeeded. `run` must run a request locally. Results are compared as sets of lines with their
-// counts, since variations move lines between parts. If a plain rerun differs, no other cause can be told,
-// and none is named. Throws Cancelled after a signal.
+// `job` has succeeded. `run` must run a request locally and silently. Results are compared as sets of lines
+// with their counts, since variations move lines between parts. If a plain rerun differs, no other cause can
+// be told, and none is named. Throws Cancelled after a signal.
 ShakeResult shake(const JobResult& job, const ShakeOptions& options, Keeper& keeper,
                   const std::function<JobResult(JobRequest)>& run);
 

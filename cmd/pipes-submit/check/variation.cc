@@ -5,6 +5,8 @@
 
 #include "check/varied_steps.h"
 
+#include "conf/keys.h"
+
 namespace pipes {
 namespace {
 
@@ -66,22 +68,17 @@ class Cutter {
 };
 
 void vary_steps(const Variation& variation, Job& job) {
-  std::unique_ptr<Step>& mapper = job.step(Role::kMapper);
-  std::unique_ptr<Step>& combiner = job.step(Role::kCombiner);
-  std::unique_ptr<Step>& reducer = job.step(Role::kReducer);
-  if (variation.combining == Combining::kNever) {
-    combiner.reset();
-  } else if (combiner && variation.combining != Combining::kUsual) {
-    const std::shared_ptr<const Step> shared = std::move(combiner);
-    reducer = combining_first(std::move(reducer), shared, variation.combining, variation.seed);
-    if (variation.combining == Combining::kRepeatedly) combiner = borrowing(shared);
+  if (job.combiner && variation.combining != Combining::kUsual) {
+    const std::shared_ptr<const Step> shared = std::move(job.combiner);
+    job.reducer = combining_first(std::move(job.reducer), shared, variation.combining, variation.seed);
+    if (variation.combining == Combining::kRepeatedly) job.combiner = borrowing(shared);
   }
-  for (std::unique_ptr<Step>* step : {&combiner, &reducer}) {
+  for (std::unique_ptr<Step>* step : {&job.combiner, &job.reducer}) {
     if (*step && variation.order != Variation::Order::kKept)
       *step = reordering(std::move(*step), variation.order, variation.seed);
   }
-  if (variation.reduces > 0) reducer = sparing_empty_input(std::move(reducer));
-  for (std::unique_ptr<Step>* step : {&mapper, &reducer}) {
+  if (variation.reduces > 0) job.reducer = sparing_empty_input(std::move(job.reducer));
+  for (std::unique_ptr<Step>* step : {&job.mapper, &job.reducer}) {
     if (*step && variation.runs_tasks_twice) *step = losing_first_attempt(std::move(*step));
   }
 }
@@ -89,26 +86,30 @@ void vary_steps(const Variation& variation, Job& job) {
 }  // namespace
 
 bool has_combiner(const Configuration& conf) {
-  return reduces_of(conf) > 0 && (conf.has("pipes.combine.command") || conf.has("mapred.combiner.class"));
+  return conf.get(keys.reduces) > 0 &&
+         (conf.has(keys.combiner.command) || conf.has(keys.combiner.java_class));
 }
 
 JobRequest Variation::repeat(const JobResult& job, const std::string& output_folder) const {
   JobRequest request{.settings = job.settings, .output = "file:" + output_folder};
   Configuration& conf = request.settings;
-  conf.unset("mapreduce.pipes.commandfile.preserve");
-  if (reduces > 0) conf.set("mapreduce.job.reduces", std::to_string(reduces));
+  conf.unset(keys.keep_command_file);
+  if (reduces > 0) conf.set(keys.reduces, reduces);
+  if (combining == Combining::kNever) {
+    conf.unset(keys.combiner.command);
+    conf.unset(keys.combiner.java_class);
+  }
   if (is_pipes_job(conf) && (combining == Combining::kNever || combining == Combining::kSmallSpills))
-    conf.set("mapreduce.task.io.sort.mb", combining == Combining::kNever ? "0" : "1");
-  for (const std::string_view key : {"mapreduce.map.maxattempts", "mapreduce.reduce.maxattempts"}) {
-    const int64_t most = std::clamp<int64_t>(conf.get_int(key, 1), 1, INT32_MAX);
-    if (runs_tasks_twice) conf.set(key, std::to_string(most + 1));
+    conf.set(keys.sort_mb, combining == Combining::kNever ? 0 : 1);
+  for (const IntKey* key : {&keys.map.max_attempts, &keys.reduce.max_attempts}) {
+    if (runs_tasks_twice) conf.set(*key, std::clamp<int64_t>(conf.get(*key), 1, INT32_MAX) + 1);
   }
   request.progress = {[](const JobProgress&) {}};
   request.plan = [variation = *this, &job](Job& varied) {
     vary_steps(variation, varied);
     if (variation.cuts == Cuts::kNone) return job.splits;
-    std::vector<Split> splits = Cutter(varied.input_format(), variation.cuts, variation.seed).cut(job.splits);
-    varied.set("mapreduce.job.maps", std::to_string(splits.size()));
+    std::vector<Split> splits = Cutter(*varied.input_format, variation.cuts, variation.seed).cut(job.splits);
+    varied.settings.set(keys.maps, std::ssize(splits));
     return splits;
   };
   return request;

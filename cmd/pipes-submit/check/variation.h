@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "job/job.h"
-#include "job/request.h"
+#include "run/request.h"
 
 namespace pipes {
 

@@ -3,16 +3,13 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "format/output_format.h"
-#include "job/job.h"
-#include "job/task_runner.h"
-#include "storage/storage.h"
+#include "conf/keys.h"
 
 namespace pipes {
 namespace {
 
 // Moves a key from the settings that all stages share to a flag.
-std::string take_flag(Configuration& settings, std::string_view key, std::string_view flag) {
+std::string take_flag(Configuration& settings, const Key& key, std::string_view flag) {
   const std::string value = settings.get_raw(key);
   settings.unset(key);
   return value.empty() ? "" : fmt::format(" {} {}", flag, quote_for_sh(value));
@@ -35,36 +32,33 @@ std::string quote_for_sh(std::string_view word) {
   return text + "'";
 }
 
-std::string script_for(const JobRequest& request, Keeper& keeper) {
-  Job job(request.settings, keeper);
-  make_output_format(job.conf());
-  std::vector<std::string> files = request.inputs;
-  const bool reads_stdin = std::erase(files, "-") > 0;
-  if (!files.empty()) job.plan(files);
-  warn_of_unshipped_files(job);
-
+std::string script_for(const JobRequest& request, const Job& job) {
+  const bool reads_stdin = std::ranges::count(request.inputs, "-") > 0;
   Configuration settings = request.settings;
-  for (const auto* key : {"mapreduce.input.fileinputformat.inputdir", "mapreduce.job.maps"}) {
-    if (!reads_stdin) settings.set(key, job.conf().get_raw(key));
+  const auto share = [&](const Key& key) { settings.set(key, job.settings.get_raw(key)); };
+  if (!reads_stdin) {
+    share(keys.input_dir);
+    share(keys.maps);
   }
-  if (request.output != "-")
-    settings.set("mapreduce.output.fileoutputformat.outputdir", qualify(request.output, settings));
-  if (is_pipes_job(settings)) {
-    for (const auto* key : {"mapreduce.pipes.isjavarecordreader", "mapreduce.pipes.isjavarecordwriter"})
-      settings.set(key, job.conf().get_raw(key));
+  if (request.output != "-") share(keys.output_dir);
+  if (job.spec.is_pipes) {
+    share(keys.is_java_reader);
+    share(keys.is_java_writer);
   }
-  if (is_pipes_job(settings) != settings.has("pipes.map.command") &&
-      is_pipes_job(settings) == settings.has("mapreduce.pipes.executable"))
-    settings.unset("pipes.job.kind");  // The flags say it.
-  const std::string program = take_flag(settings, "mapreduce.pipes.executable", "--program");
-  std::string map = stage("pipes-child") + program + take_flag(settings, "pipes.map.command", "--mapper");
-  map += take_flag(settings, "pipes.combine.command", "--combiner");
+  if (job.spec.is_pipes != settings.has(keys.mapper.command) &&
+      job.spec.is_pipes == settings.has(keys.executable))
+    settings.unset(keys.job_kind);  // The flags say it.
+  const std::string program = take_flag(settings, keys.executable, "--program");
+  std::string map = stage("pipes-child") + program + take_flag(settings, keys.mapper.command, "--mapper");
+  map += take_flag(settings, keys.combiner.command, "--combiner");
   const std::string reduce =
-      stage("pipes-reduce") + program + take_flag(settings, "pipes.reduce.command", "--reducer");
+      stage("pipes-reduce") + program + take_flag(settings, keys.reducer.command, "--reducer");
 
-  std::string script =
-      "#!/bin/sh\n# The last stage fails if any does. \"$@\" holds the settings that they share.\nset "
-      "-e\nset --";
+  std::string script = R"(#!/bin/sh
+# The last stage fails if any does. "$@" holds the settings that they share.
+# Unlike the job, a pipeline tries each task once and gives none up, since it cannot take records back.
+set -e
+set --)";
   for (const auto& [key, value] : settings.entries())
     script += " \\\n  -D " + quote_for_sh(fmt::format("{}={}", key, value));
   if (reads_stdin) script += "\ninput=$(mktemp)\ntrap 'rm -f \"$input\"' EXIT\ncat >\"$input\"";
@@ -72,7 +66,7 @@ std::string script_for(const JobRequest& request, Keeper& keeper) {
   for (const std::string& input : request.inputs)
     script += input == "-" ? " \"file:$input\"" : " " + quote_for_sh(input);
   script += " |\n  " + map;
-  if (job.reduces() > 0) script += fmt::format(" |\n  {} |\n  {}", stage("pipes-sort"), reduce);
+  if (job.spec.reduces > 0) script += fmt::format(" |\n  {} |\n  {}", stage("pipes-sort"), reduce);
   return script + fmt::format(" --output {}{}\n", quote_for_sh(request.output),
                               request.overwrite ? " --overwrite" : "");
 }

@@ -2,13 +2,12 @@
 
 #include <string>
 
-#include "job/request.h"
+#include "run/request.h"
 
 namespace pipes {
 
-// A POSIX shell script that runs the job through the stage tools. Refuses what a real run would refuse, but
-// for an output that exists, and changes nothing.
-std::string script_for(const JobRequest& request, Keeper& keeper);
+// A POSIX shell script that runs `job`, which was made for `request`, through the stage tools.
+std::string script_for(const JobRequest& request, const Job& job);
 
 // As shell_quote, but for a shell that lacks $'...'.
 std::string quote_for_sh(std::string_view word);

@@ -71,7 +71,7 @@ std::string programs_counters(const Counters& counters) {
 }  // namespace
 
 bool TerminalProgress::suits(const Configuration& settings) {
-  return isatty(STDERR_FILENO) == 1 && variable("TERM") != "dumb" && !settings.has(kStandInRootKey);
+  return isatty(STDERR_FILENO) == 1 && variable("TERM") != "dumb" && !is_stand_in(settings);
 }
 
 TerminalProgress::TerminalProgress()
@@ -159,10 +159,10 @@ void TerminalProgress::summarize(const JobResult& result, std::string_view outpu
                        counters.find(counter::kReduceOutputRecords).value_or(mapped),
                        output == "-" ? "" : " to " + printable(output), programs_counters(counters));
     if (!result.failures.empty()) {
-      const FailedAttempt& first = result.failures.front();
-      text += fmt::format("  {} failed on the way, first {} {}: {}\n",
-                          count_of(result.failures.size(), "attempt"), name_of(first.id.phase), first.id.task,
-                          excerpt(first.failure.summary));
+      const AttemptState& first = result.failures.front();
+      text +=
+          fmt::format("  {} failed on the way, first {}: {}\n", count_of(result.failures.size(), "attempt"),
+                      first.task_name(), excerpt(first.failure.summary));
     }
   } else {
     text = fmt::format("{} after {}\n", paint("Failed", kRed), time);

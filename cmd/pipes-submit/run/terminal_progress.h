@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/log.h"
-#include "job/request.h"
+#include "run/request.h"
 
 namespace pipes {
 

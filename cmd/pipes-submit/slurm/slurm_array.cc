@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "conf/keys.h"
 #include "run/script.h"
 #include "slurm/slurm_client.h"
 
@@ -11,18 +12,15 @@ namespace pipes {
 namespace {
 
 // Each wave of elements waits for a pass of the scheduler, and sites limit how many jobs a user may queue.
-constexpr int64_t kDefaultElements = 100;
-
 int64_t most_elements(const Configuration& conf) {
-  const int64_t most = conf.get_int("pipes.slurm.elements", kDefaultElements);
+  const int64_t most = conf.get(keys.slurm_elements);
   if (most < 1) throw UsageError("--elements takes a number of at least 1, not {}", most);
   return most;
 }
 
 std::vector<std::string> options_for(Phase phase, const Configuration& conf) {
-  std::vector<std::string> options = parse_sbatch_options(conf.get_raw("pipes.slurm.options"));
-  for (std::string& option :
-       parse_sbatch_options(conf.get_raw(fmt::format("pipes.slurm.{}.options", name_of(phase)))))
+  std::vector<std::string> options = parse_sbatch_options(conf.get_raw(keys.slurm_options));
+  for (std::string& option : parse_sbatch_options(conf.get_raw(keys_of(phase).slurm_options)))
     options.push_back(std::move(option));
   return options;
 }
@@ -58,8 +56,8 @@ void SlurmArray::check_settings(const Configuration& conf) {
 SlurmArray::SlurmArray(const Job& job, Phase phase, size_t tasks, std::string job_folder, Dumps dumps)
     : job_(job),
       phase_(phase),
-      name_(fmt::format("{}-{}", name_of(phase), job.id())),
-      size_(static_cast<int>(std::min(static_cast<int64_t>(tasks), most_elements(job.conf())))),
+      name_(fmt::format("{}-{}", name_of(phase), job.spec.id)),
+      size_(static_cast<int>(std::min(static_cast<int64_t>(tasks), most_elements(job.settings)))),
       job_folder_(std::move(job_folder)),
       dumps_(dumps) {}
 
@@ -70,14 +68,14 @@ std::vector<std::string> SlurmArray::command(const std::vector<int>& indexes) co
                                    quote_for_sh(tool), quote_for_sh(job_folder_), size_);
   if (dumps_ != Dumps::kNone) script += dumps_ == Dumps::kAll ? " --keep-dumps all" : " --keep-dumps failed";
   // A resumed job may have other resources than its folder's settings give.
-  for (const auto& [key, value] : job_.conf().entries()) {
-    if (is_resource_key(key) && !key.starts_with("pipes.slurm."))
+  for (const auto& [key, value] : job_.settings.entries()) {
+    if (is_resource_key(key) && !keys.slurm_family.covers(key))
       script += " -D " + quote_for_sh(fmt::format("{}={}", key, value));
   }
 
-  std::vector<std::string> words = options_for(phase_, job_.conf());
+  std::vector<std::string> words = options_for(phase_, job_.settings);
   words.insert(words.begin(), {"sbatch", "--parsable", "--job-name=" + name_, "--array=" + as_ranges(indexes),
-                               "--chdir=" + home_folder_of(job_.conf()),
+                               "--chdir=" + job_.spec.home_folder,
                                "--output=" + as_log_pattern(logs_in(job_folder_)), "--open-mode=append"});
   words.push_back("--wrap=" + script);
   return words;

@@ -1,15 +1,11 @@
 #include "slurm/slurm_runner.h"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <chrono>
 #include <thread>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "format/output_format.h"
-#include "job/manifest.h"
 #include "slurm/remote_tasks.h"
 #include "slurm/slurm_array.h"
 #include "slurm/slurm_client.h"
@@ -28,11 +24,11 @@ constexpr std::chrono::minutes kLongestSilence{10};
 // Follows one array until its phase has no open task.
 class PhaseRun {
  public:
-  PhaseRun(SubmittedJob& submitted, const SlurmArray& array, RemoteTasks& tasks)
+  PhaseRun(const SubmittedJob& submitted, const SlurmArray& array, RemoteTasks& tasks)
       : submitted_(submitted),
         array_(array),
         tasks_(tasks),
-        slurm_(submitted.job().context()),
+        slurm_(submitted.job().context),
         shares_(array.size()) {}
 
   void run(bool& has_submitted) {
@@ -64,10 +60,8 @@ class PhaseRun {
   std::string_view noun() const { return name_of(array_.phase()); }
 
   void wait(Clock::duration time) const {
-    const Flag& stop = submitted_.job().context().stop;
-    pollfd raised{stop.fd(), POLLIN, 0};
-    poll(&raised, 1, static_cast<int>(time / 1ms));
-    if (stop.is_raised()) throw Cancelled();
+    if (submitted_.job().context.stop.wait_for(std::chrono::ceil<std::chrono::milliseconds>(time)))
+      throw Cancelled();
   }
 
   void take_over(bool& has_submitted) {
@@ -147,8 +141,7 @@ class PhaseRun {
 
     state.fruitless_tries = left < state.open_tasks ? 0 : state.fruitless_tries + 1;
     const std::string what = fmt::format("{} with {} undone", ending, count_of(left, noun()));
-    if (state.fruitless_tries <
-            submitted_.job().conf().get_int(fmt::format("mapreduce.{}.maxattempts", noun()), 4) ||
+    if (state.fruitless_tries < submitted_.job().spec.of(array_.phase()).max_attempts ||
         state.fruitless_tries == 0)
       return log(Level::kInfo, what + ", so that element is submitted again", kLogger);
     throw Error("{}, and finished none in {}{}", what, count_of(state.fruitless_tries, "attempt"),
@@ -175,7 +168,7 @@ class PhaseRun {
         kLogger);
   }
 
-  SubmittedJob& submitted_;
+  const SubmittedJob& submitted_;
   const SlurmArray& array_;
   RemoteTasks& tasks_;
   const SlurmClient slurm_;
@@ -186,34 +179,33 @@ class PhaseRun {
 
 std::vector<SlurmArray> arrays_for(const Job& job, size_t maps, const std::string& job_folder, Dumps dumps) {
   return {{job, Phase::kMap, maps, job_folder, dumps},
-          {job, Phase::kReduce, job.reduces(), job_folder, dumps}};
+          {job, Phase::kReduce, job.spec.reduces, job_folder, dumps}};
 }
 
 class SlurmRun {
  public:
-  SlurmRun(SubmittedJob& submitted, JobReport& report)
+  SlurmRun(const SubmittedJob& submitted, OutputCommitter& committer, JobReport& report)
       : submitted_(submitted),
-        arrays_(arrays_for(submitted.job(), submitted.splits().size(), submitted.folder().path(),
+        arrays_(arrays_for(submitted.job(), submitted.splits().total, submitted.folder().path(),
                            submitted.request().dumps)),
-        slurm_(submitted.job().context()),
-        tasks_(submitted, report) {}
+        slurm_(submitted.job().context),
+        tasks_(submitted, committer, report) {}
 
-  std::vector<std::string> run(bool has_new_program) {
+  void run() {
     make_folders(SlurmArray::logs_in(submitted_.folder().path()), 0700);
-    if (has_new_program) clear_queue();
+    if (submitted_.has_new_program()) clear_queue();
     try {
       for (const SlurmArray& array : arrays_) {
         tasks_.begin(array.phase());
         if (tasks_.has_open_tasks()) PhaseRun(submitted_, array, tasks_).run(has_submitted_);
-        if (array.phase() == Phase::kMap && submitted_.job().reduces() > 0)
+        if (array.phase() == Phase::kMap && submitted_.job().spec.reduces > 0)
           submitted_.folder().close_maps(tasks_.given_up());
       }
-    } catch (const std::exception&) {
+    } catch (...) {
       wind_up(0s);
       throw;
     }
     wind_up(2s);  // An element that is about to end should not go on record as cancelled.
-    return tasks_.outputs();
   }
 
  private:
@@ -249,7 +241,7 @@ class SlurmRun {
     }
   }
 
-  SubmittedJob& submitted_;
+  const SubmittedJob& submitted_;
   const std::vector<SlurmArray> arrays_;
   const SlurmClient slurm_;
   RemoteTasks tasks_;
@@ -258,29 +250,14 @@ class SlurmRun {
 
 }  // namespace
 
-JobResult run_on_slurm(const JobRequest& request, Keeper& keeper) {
-  SlurmArray::check_settings(request.settings);
+JobResult run_on_slurm(const JobRequest& request, JobContext& context) {
   require_slurm();
-  JobRequest distributed = request;
-  distributed.is_distributed = true;
-  const auto fingerprints = [&] {
-    return request.resumes ? Manifest::load(request.job_folder).fingerprints : Fingerprints();
-  };
-  const Fingerprints before = fingerprints();
-  SubmittedJob submitted(distributed, keeper);
+  SubmittedJob submitted(request, context);
   return submitted.run(
-      [&](JobReport& report) { return SlurmRun(submitted, report).run(fingerprints() != before); });
+      [&](OutputCommitter& committer, JobReport& report) { SlurmRun(submitted, committer, report).run(); });
 }
 
-std::string sbatch_calls_for(const JobRequest& request, Keeper& keeper) {
-  SlurmArray::check_settings(request.settings);
-  Job job(request.settings, keeper);
-  make_output_format(job.conf());
-  std::vector<std::string> files = request.inputs;
-  size_t maps = std::erase(files, "-");  // Standard input is not read, and is taken to be one split.
-  if (!files.empty()) maps += job.plan(files).size();
-  warn_of_unshipped_files(job);
-
+std::string sbatch_calls_for(const JobRequest& request, const Job& job, size_t maps) {
   const std::string folder =
       absolute_path(request.job_folder.empty() ? ".pipes-job-XXXXXX" : request.job_folder);
   std::string text =

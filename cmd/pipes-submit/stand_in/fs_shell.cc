@@ -209,8 +209,6 @@ std::vector<FsPath> FsCall::matches(const std::string& typed, Side side) const {
 void FsCall::attempt(const std::function<void()>& step) {
   try {
     step();
-  } catch (const OutputClosed&) {
-    throw;
   } catch (const FsUsageError&) {
     throw;
   } catch (const Error& error) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -57,6 +58,24 @@ class StringSink final : public ByteSink {
   void write(std::string_view more) override { bytes += more; }
 
   std::string bytes;
+};
+
+// Owns a sink, and counts the bytes that go to it.
+class MeasuredSink final : public ByteSink {
+ public:
+  explicit MeasuredSink(std::unique_ptr<ByteSink> sink) : sink_(std::move(sink)) {}
+
+  void write(std::string_view bytes) override {
+    size_ += bytes.size();
+    sink_->write(bytes);
+  }
+  void finish() override { sink_->finish(); }
+
+  uint64_t size() const { return size_; }
+
+ private:
+  const std::unique_ptr<ByteSink> sink_;
+  uint64_t size_ = 0;
 };
 
 // Copies everything that is left in `source`. Does not finish `sink`.

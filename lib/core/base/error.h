@@ -29,11 +29,9 @@ class UsageError : public PermanentError {
   using PermanentError::PermanentError;
 };
 
-// Whoever read our standard output has gone. A tool ends quietly on it.
-class OutputClosed : public PermanentError {
- public:
-  OutputClosed() : PermanentError("the output was closed") {}
-};
+// These two end work that is no longer wanted. They are not failures, so no handler of errors catches them.
+struct OutputClosed {};  // Whoever read the tool's data has gone, and it ends quietly.
+struct Cancelled {};     // The job was stopped, or another of its tasks has failed it.
 
 // "No such file or directory" for ENOENT.
 std::string describe_errno(int code);

@@ -1,51 +1,57 @@
 #include "base/log.h"
 
-#include <mutex>
-#include <set>
 #include <utility>
 
 namespace pipes {
 namespace {
 
-struct Log {
-  std::mutex mutex;
-  LogWriter writer;
-  std::set<std::string, std::less<>> topics;
-  std::vector<std::string> hazards;
-};
+constexpr std::string_view kOurLogger = "pipes.Toolkit";
 
-Log& the_log() {
-  static Log instance;
-  return instance;
-}
-
-void warn_once(std::string_view topic, std::string_view message, bool is_hazard) {
-  Log& state = the_log();
-  const std::lock_guard lock(state.mutex);
-  if (!state.topics.emplace(topic).second) return;
-  if (is_hazard) state.hazards.emplace_back(message);
-  if (state.writer) state.writer({Level::kWarning, "pipes.Toolkit", message, is_hazard});
-}
+thread_local Log* scoped_log = nullptr;
 
 }  // namespace
 
-LogWriter set_log_writer(LogWriter writer) {
-  const std::lock_guard lock(the_log().mutex);
-  return std::exchange(the_log().writer, std::move(writer));
+LogWriter Log::set_writer(LogWriter writer) {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(writer_, std::move(writer));
+}
+
+void Log::write(const LogRecord& record) {
+  const std::lock_guard lock(mutex_);
+  if (writer_) writer_(record);
+}
+
+void Log::write_once(std::string_view topic, const LogRecord& record) {
+  const std::lock_guard lock(mutex_);
+  if (!topics_.emplace(topic).second) return;
+  if (record.is_hazard) hazards_.emplace_back(record.message);
+  if (writer_) writer_(record);
+}
+
+std::vector<std::string> Log::hazards() const {
+  const std::lock_guard lock(mutex_);
+  return hazards_;
+}
+
+LogScope::LogScope(Log& log) : outer_(std::exchange(scoped_log, &log)) {}
+
+LogScope::~LogScope() { scoped_log = outer_; }
+
+Log& current_log() {
+  static Log of_process;
+  return scoped_log != nullptr ? *scoped_log : of_process;
 }
 
 void log(Level level, std::string_view message, std::string_view logger) {
-  const std::lock_guard lock(the_log().mutex);
-  if (the_log().writer) the_log().writer({level, logger, message});
+  current_log().write({level, logger, message});
 }
 
-void warn(std::string_view topic, std::string_view message) { warn_once(topic, message, false); }
+void warn(std::string_view topic, std::string_view message) {
+  current_log().write_once(topic, {Level::kWarning, kOurLogger, message});
+}
 
-void warn_hazard(std::string_view topic, std::string_view message) { warn_once(topic, message, true); }
-
-std::vector<std::string> hazards() {
-  const std::lock_guard lock(the_log().mutex);
-  return the_log().hazards;
+void warn_hazard(std::string_view topic, std::string_view message) {
+  current_log().write_once(topic, {Level::kWarning, kOurLogger, message, true});
 }
 
 }  // namespace pipes

@@ -1,7 +1,9 @@
-// The process's one log, on standard error. Any thread may write to it.
+// What a tool has to say, on standard error. The process has a log, and each job has one of its own.
 #pragma once
 
 #include <functional>
+#include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,19 +26,50 @@ struct LogRecord {
 
 using LogWriter = std::function<void(const LogRecord&)>;
 
-// Chooses how records are shown, and returns the earlier choice. Calls to `writer` never overlap. Until there
-// is one, nothing is shown.
-LogWriter set_log_writer(LogWriter writer);
+// Thread-safe.
+class Log {
+ public:
+  // Chooses how records are shown, and returns the earlier choice. Calls to `writer` never overlap. With
+  // none, nothing is shown.
+  LogWriter set_writer(LogWriter writer);
+
+  void write(const LogRecord& record);
+
+  // Does nothing if this log has had a record on `topic`.
+  void write_once(std::string_view topic, const LogRecord& record);
+
+  // The messages of the hazards that it has had.
+  std::vector<std::string> hazards() const;
+
+ private:
+  mutable std::mutex mutex_;
+  LogWriter writer_;
+  std::set<std::string, std::less<>> topics_;
+  std::vector<std::string> hazards_;
+};
+
+// While it lives, this thread writes to `log`. So a reader or a partitioner can warn without knowing its job.
+class LogScope {
+ public:
+  explicit LogScope(Log& log);
+  LogScope(const LogScope&) = delete;
+  ~LogScope();
+
+ private:
+  Log* const outer_;
+};
+
+// That of this thread's innermost scope, or else the process's. The functions below use it.
+Log& current_log();
+
+inline LogWriter set_log_writer(LogWriter writer) { return current_log().set_writer(std::move(writer)); }
 
 void log(Level level, std::string_view message, std::string_view logger = "mapreduce.Job");
 
-// Warns, unless this process has already warned about `topic`.
+// Warns, once for each `topic`.
 void warn(std::string_view topic, std::string_view message);
 
 // The same, for what would fail or lose data on a cluster.
 void warn_hazard(std::string_view topic, std::string_view message);
-
-// The messages that warn_hazard has logged.
-std::vector<std::string> hazards();
 
 }  // namespace pipes

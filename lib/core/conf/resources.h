@@ -13,12 +13,11 @@ struct Resources {
   // From pipes.jobs, pipes.memory and pipes.tmp.dir. Throws UsageError.
   explicit Resources(const Configuration& conf);
 
+  bool are_jobs_chosen;  // By the user.
   int jobs;
   uint64_t memory_bytes;
   std::string temporary_folder;
 };
-
-uint32_t reduces_of(const Configuration& conf);
 
 bool is_resource_key(std::string_view key);
 

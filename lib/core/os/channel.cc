@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -34,6 +35,12 @@ Flag::Flag() : fd_(eventfd(0, EFD_CLOEXEC)) {
 
 void Flag::raise() {
   if (!is_raised_.exchange(true)) eventfd_write(fd_.get(), 1);
+}
+
+bool Flag::wait_for(std::chrono::milliseconds time) const {
+  pollfd raised{fd(), POLLIN, 0};
+  poll(&raised, 1, static_cast<int>(time.count()));
+  return is_raised();
 }
 
 LoopbackListener::LoopbackListener() : fd_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 
 #include "os/file.h"
@@ -29,6 +30,9 @@ class Flag {
   void raise();
   bool is_raised() const { return is_raised_; }
   int fd() const { return fd_.get(); }
+
+  // Returns whether it was raised within `time`.
+  bool wait_for(std::chrono::milliseconds time) const;
 
  private:
   Fd fd_;

@@ -73,8 +73,10 @@ File File::open(const std::string& path) {
 }
 
 File File::create(const std::string& path, unsigned mode) {
-  if (path == "-") return standard_stream(STDOUT_FILENO, "standard output");
-  return open_as(path, O_WRONLY | O_CREAT | O_TRUNC, mode, "create");
+  if (path != "-") return open_as(path, O_WRONLY | O_CREAT | O_TRUNC, mode, "create");
+  File file = standard_stream(STDOUT_FILENO, "standard output");
+  file.is_standard_output_ = true;
+  return file;
 }
 
 File File::append_to(const std::string& path, unsigned mode) {
@@ -98,7 +100,7 @@ size_t File::read(char* into, size_t capacity) {
 void File::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t size = TEMP_FAILURE_RETRY(::write(fd(), bytes.data(), bytes.size()));
-    if (size < 0 && errno == EPIPE) throw OutputClosed();
+    if (size < 0 && errno == EPIPE && is_standard_output_) throw OutputClosed();
     if (size < 0) throw errno_error("cannot write {}", name_);
     bytes.remove_prefix(static_cast<size_t>(size));
   }
@@ -158,6 +160,11 @@ bool path_exists(const std::string& path) {
   return lstat(path.c_str(), &status) == 0;
 }
 
+bool is_real_folder(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 bool is_folder(const std::string& path) { return type_of(path) == S_IFDIR; }
 
 bool is_regular_file(const std::string& path) { return type_of(path) == S_IFREG; }
@@ -183,6 +190,17 @@ void make_folders(const std::string& path, unsigned mode) {
 }
 
 bool remove_tree(const std::string& path) noexcept { return remove_at(AT_FDCWD, path.c_str()); }
+
+void sync_tree(const std::string& path) {
+  if (is_real_folder(path)) {
+    for (const std::string& name : list_folder(path)) sync_tree(fmt::format("{}/{}", path, name));
+  }
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (!fd && (errno == ELOOP || errno == EACCES || errno == ENXIO))
+    return;  // A link, unreadable, or a socket.
+  if (!fd || (fsync(fd.get()) != 0 && errno != EINVAL))
+    throw errno_error("cannot write {} to the disk", path);
+}
 
 void rename_path(const std::string& from, const std::string& to) {
   if (rename(from.c_str(), to.c_str()) != 0) throw errno_error("cannot rename {} to {}", from, to);

@@ -48,7 +48,7 @@ class File final : public ByteSource, public ByteSink {
   static File temporary(const std::string& folder);
 
   size_t read(char* into, size_t capacity) override;
-  // Throws OutputClosed if the reader of a pipe has gone.
+  // Throws OutputClosed if this is standard output, and its reader has gone.
   void write(std::string_view bytes) override;
   // Closes the file, and reports a write that failed late.
   void finish() override;
@@ -66,6 +66,7 @@ class File final : public ByteSource, public ByteSink {
  private:
   Fd fd_;
   std::string name_;
+  bool is_standard_output_ = false;
 };
 
 std::string read_file(const std::string& path);
@@ -76,6 +77,9 @@ std::string read_kernel_file(const std::string& path);
 
 // Whether anything has that name, even a dangling link.
 bool path_exists(const std::string& path);
+// Whether it is a folder, and no link to one.
+bool is_real_folder(const std::string& path);
+
 // These two follow links.
 bool is_folder(const std::string& path);
 bool is_regular_file(const std::string& path);
@@ -88,6 +92,9 @@ void make_folders(const std::string& path, unsigned mode = 0777);
 
 // Removes a file or a whole folder, read-only ones too, following no link. Returns whether it is gone.
 bool remove_tree(const std::string& path) noexcept;
+
+// Returns once the file, or the folder and all in it, would survive a power cut.
+void sync_tree(const std::string& path);
 
 // Replaces a file at `to`.
 void rename_path(const std::string& from, const std::string& to);

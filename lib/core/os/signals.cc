@@ -1,21 +1,27 @@
 #include "os/signals.h"
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <mutex>
+
+#include "base/error.h"
 
 namespace pipes {
 namespace {
 
 constexpr int kSignals[] = {SIGINT, SIGTERM, SIGHUP};
 
-std::atomic<Flag*> flag_to_raise = nullptr;
+std::array<std::atomic<Flag*>, 64> flags_to_raise;
 std::atomic<int> caught = 0;
-std::mutex flag_lifetime;
+std::mutex flags_mutex;
 
 void on_signal(int signal) {
   const int saved_errno = errno;
   caught = signal;
-  if (Flag* const flag = flag_to_raise) flag->raise();
+  for (Flag* const flag : flags_to_raise) {
+    if (flag != nullptr) flag->raise();
+  }
   errno = saved_errno;
 }
 
@@ -32,21 +38,19 @@ void handle_with(void (*handler)(int)) {
 }  // namespace
 
 Interruption::Interruption(Flag& flag) {
-  flag_to_raise = &flag;
+  const std::lock_guard lock(flags_mutex);
+  slot_ = std::ranges::find(flags_to_raise, nullptr, [](Flag* each) { return each; });
+  if (slot_ == flags_to_raise.end())
+    throw Error("one process runs at most {} jobs at once", flags_to_raise.size());
+  *slot_ = &flag;
   handle_with(on_signal);
 }
 
 Interruption::~Interruption() {
-  handle_with(SIG_DFL);
-  const std::lock_guard lock(flag_lifetime);
-  flag_to_raise = nullptr;
-}
-
-bool interrupt() {
-  const std::lock_guard lock(flag_lifetime);
-  Flag* const flag = flag_to_raise;
-  if (flag != nullptr) flag->raise();
-  return flag != nullptr;
+  const std::lock_guard lock(flags_mutex);
+  const auto is_anothers = [&](const std::atomic<Flag*>& slot) { return &slot != slot_ && slot != nullptr; };
+  if (std::ranges::none_of(flags_to_raise, is_anothers)) handle_with(SIG_DFL);
+  *slot_ = nullptr;
 }
 
 int caught_signal() { return caught; }

@@ -77,6 +77,8 @@ int Tool::run(int argc, const char* const* argv, const Action& action) {
     status = dispatch({argv + 1, argv + argc}, action);
   } catch (const OutputClosed&) {
     status = 0;
+  } catch (const Cancelled&) {
+    status = fail(Error("stopped"), 1);
   } catch (const UsageError& error) {
     status = fail(error, 2);
   } catch (const std::bad_alloc&) {

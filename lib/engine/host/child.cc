@@ -80,6 +80,8 @@ Child::~Child() {
     if (exit_) end_dump("");
   } catch (const Error& error) {
     warn("dump", error.what());
+  } catch (const OutputClosed&) {
+    warn("dump", "the reader of the dump has gone");
   }
 }
 
@@ -110,6 +112,7 @@ void Child::start() {
 void Child::converse(const std::function<void()>& feed, const std::function<void()>& drain) {
   feeder_ = Feeder::kBusy;
   feeding_thread_ = std::thread([&] {
+    const LogScope scope(attempt_.context.log);
     try {
       feed();
     } catch (const FeedingStopped&) {
@@ -205,7 +208,7 @@ const ExitStatus& Child::wait_for_end(std::optional<milliseconds> kill_after) {
       was_killed_ = true;
       process_->kill();
     }
-    if (!was_killed_) attempt_.check_stop();
+    if (!was_killed_) attempt_.context.check_stop();
     poll_once({}, std::min(kHeartbeat, was_killed_ ? kHeartbeat : kill_after.value_or(kHeartbeat)));
   }
   return *exit_;
@@ -260,7 +263,7 @@ void Child::take_end() {
 }
 
 void Child::check_clock() {
-  attempt_.check_stop();
+  attempt_.context.check_stop();
   const Clock::time_point now = Clock::now();
   if (now - last_heartbeat_ >= kHeartbeat && setup_.role != Role::kCombiner) {
     last_heartbeat_ = now;
@@ -310,7 +313,7 @@ void Child::fail(std::string summary, std::vector<std::string> causes, bool is_p
   if (!was_killed_) diagnose(setup_.program, attempt_.context, failure);
   end_dump(failure.summary);
   passing_dump_.clear();
-  throw AttemptFailed(std::move(failure));
+  throw AttemptError(std::move(failure));
 }
 
 void warn_of_dropped_output() {

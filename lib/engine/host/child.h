@@ -55,7 +55,7 @@ class Child {
   void stop_feeding(uint64_t drop_bytes);
   uint64_t dropped_bytes() const { return dropped_bytes_; }
 
-  // For the attempt's thread. These take in stderr, and throw Cancelled, or AttemptFailed after too long a
+  // For the attempt's thread. These take in stderr, and throw Cancelled, or AttemptError after too long a
   // silence. read() returns 0 at the end. wait_for() returns false if the program has ended and no descriptor
   // is ready.
   size_t read(int fd, char* into, size_t capacity);
@@ -68,7 +68,7 @@ class Child {
   // Adds bytes that did not pass through write() or read() to the dump.
   void record(Channel channel, std::string_view bytes);
 
-  // Ends the program if need be, and throws AttemptFailed with `summary`, `causes` and all else that is
+  // Ends the program if need be, and throws AttemptError with `summary`, `causes` and all else that is
   // known.
   [[noreturn]] void fail(std::string summary, std::vector<std::string> causes = {},
                          bool is_permanent = false);

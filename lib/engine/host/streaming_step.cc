@@ -114,9 +114,7 @@ class CommandRun {
   Batch read(RecordSource& reader, const ChildChannel& channel) {
     try {
       return reader.read();
-    } catch (const AttemptFailed&) {
-      throw;
-    } catch (const Cancelled&) {
+    } catch (const AttemptError&) {
       throw;
     } catch (const Error& error) {
       if (channel.is_at_end()) check_exit();  // A crash explains a record that is cut short.

@@ -2,90 +2,76 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "job/part_writer.h"
-#include "job/scheduler.h"
+#include "conf/keys.h"
+#include "output/stream_committer.h"
 
 namespace pipes {
 namespace {
 
-Configuration with_stage_defaults(Configuration conf, const TaskStageOptions& options) {
+JobSpec spec_for_stage(Configuration conf, const TaskStageOptions& options) {
   for (const std::string& variable : options.variables) {
     const size_t equals = variable.find('=');
     if (equals == 0 || equals == std::string::npos)
       throw UsageError("--cmdenv takes NAME=VALUE, not {}", shell_quote(variable));
-    conf.set("pipes.env." + variable.substr(0, equals), variable.substr(equals + 1));
+    conf.set(keys.command_env.with(variable.substr(0, equals)), variable.substr(equals + 1));
   }
-  for (const std::string_view key :
-       {"mapreduce.pipes.isjavarecordreader", "mapreduce.pipes.isjavarecordwriter"}) {
-    if (is_pipes_job(conf) && !conf.has(key)) conf.set(key, "true");
+  for (const BoolKey* key : {&keys.is_java_reader, &keys.is_java_writer}) {
+    if (is_pipes_job(conf) && !conf.has(*key)) conf.set(*key, true);
   }
-  return conf;
+  JobSpec spec(std::move(conf));
+  for (PhaseSpec* phase : {&spec.map, &spec.reduce}) {
+    phase->max_attempts = 1;
+    phase->max_failures_percent = 0;
+  }
+  return spec;
 }
 
 }  // namespace
 
 TaskStage::TaskStage(Configuration conf, Phase phase, const TaskStageOptions& options)
-    : phase_(phase),
-      options_(options),
-      job_(with_stage_defaults(std::move(conf), options), keeper_, phase),
-      format_(make_output_format(job_.conf())) {}
+    : options_(options), job_(spec_for_stage(std::move(conf), options), context_, phase) {}
 
 void TaskStage::claim_output(const std::vector<std::string>& needed) {
-  if (!options_.output_folder.empty())
-    output_.emplace(job_, options_.output_folder, options_.overwrite, needed);
+  if (options_.output_folder.empty()) return;
+  output_ = JobOutput::claim(job_, options_.output_folder, options_.overwrite, needed);
+  output_->open();
 }
 
-void TaskStage::run(const std::vector<Task>& tasks, const std::function<void(const Run&)>& work) {
+OutputCommitter& TaskStage::make_committer(const std::vector<int>& tasks) {
+  has_one_task_ = tasks.size() == 1;
+  if (output_) return *(committer_ = std::make_unique<StagingCommitter>(*output_));
   // Room for each task to hold what a usual split gives. More would only let tasks outrun the next stage.
-  const Resources& resources = job_.resources();
-  OrderedOutput ordered(standard_output_,
-                        std::min(resources.memory_bytes / 4, (resources.jobs - uint64_t{1}) * (48 << 20)));
-  folders_.resize(tasks.size());
-  run_in_parallel(job_, phase_, tasks.size(), [&](size_t index, const SetIdle& set_idle) {
-    OrderedOutput::Turn turn(ordered, index);
-    Attempt attempt(job_.context(), {job_.id(), phase_, tasks[index].number}, job_.conf());
-    attempt.on_idle = set_idle;
-    if (!options_.dump_path.empty()) {
-      attempt.dump_path =
-          tasks.size() == 1 ? options_.dump_path : fmt::format("{}.{}", options_.dump_path, attempt.id.task);
-    }
-    const std::string& folder = folders_[index] =
-        output_ ? output_->folder_for(attempt.id)
-                : fmt::format("{}/{}.output", job_.context().scratch_folder, attempt.id.text());
-    set_output_folder(attempt, folder);
+  const Resources& resources = job_.resources;
+  const uint64_t budget = std::min(resources.memory_bytes / 4, (resources.jobs - uint64_t{1}) * (48 << 20));
+  return *(committer_ = std::make_unique<StreamCommitter>(context_, standard_output_, tasks, budget));
+}
 
-    std::unique_ptr<RecordSink> part;
-    const OpenSink open_part = [&](Schema schema) -> RecordSink& {
-      if (!output_ && !host_writes(job_.conf())) make_folders(folder);
-      part = output_ ? std::make_unique<PartWriter>(*format_, attempt, folder, schema)
-                     : format_->open(turn, schema);
-      return *part;
-    };
-    if (const auto failure = try_attempt(attempt, [&] { work({index, attempt, turn, open_part}); })) {
-      const std::string_view flag = phase_ == Phase::kMap ? "--task" : "--partition";
-      throw Error("{}{}", describe_failure(attempt.id, tasks[index].input, *failure, 24),
-                  tasks.size() == 1
-                      ? ""
-                      : fmt::format("\n  repeat it alone: add {} {} to this command", flag, attempt.id.task));
-    }
-    turn.finish();
-    if (!output_ && is_folder(folder) && !list_folder(folder).empty()) {
-      warn("side files",
-           "a task wrote files in mapreduce.task.output.dir, which are dropped since there is no --output");
-    }
-    const std::lock_guard lock(mutex_);
-    counters_.add(attempt.counters);
-  });
+void TaskStage::run(const TaskSet& tasks) {
+  try {
+    Executor(job_, tasks, *committer_, *this, [this](const Event& event) { state_.apply(event); }).run();
+  } catch (const TaskFailed& error) {
+    const AttemptState& failed = state_.attempt(error.attempt);
+    throw Error("{}{}", failed.describe_failure(kStageFailureLines),
+                has_one_task_ ? "" : "\n  repeat it alone: " + failed.repeat_command);
+  }
 }
 
 void TaskStage::finish(const Counters& earlier) {
-  if (output_) {
-    output_->assemble(folders_);
-    output_->publish();
-  }
+  committer_->prepare_job();
+  committer_->commit_job();
   standard_output_.finish();
-  counters_.add(earlier);
-  if (options_.shows_counters) log(Level::kInfo, counters_.table());
+  state_.counters.add(earlier);
+  if (options_.shows_counters) log(Level::kInfo, state_.counters.table());
+}
+
+void TaskStage::begin(Attempt& attempt) {
+  const std::string& path = options_.dump_path;
+  attempt.dump_path = path.empty() || has_one_task_ ? path : fmt::format("{}.{}", path, attempt.id.task);
+}
+
+std::string TaskStage::repeat_command(TaskId task) const {
+  return fmt::format("add {} {} to this command", task.phase == Phase::kMap ? "--task" : "--partition",
+                     task.number);
 }
 
 }  // namespace pipes

@@ -1,34 +1,15 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <mutex>
-#include <optional>
-
-#include "format/output_format.h"
-#include "job/output_folder.h"
-#include "job/tasks.h"
-#include "stage/ordered_output.h"
+#include "event/job_state.h"
+#include "output/job_output.h"
 #include "stage/stages.h"
 
 namespace pipes {
 
-// The tasks of one phase, run by a stage tool: to part files, or in order to standard output.
-class TaskStage {
+// The tasks of one phase, run by a stage tool: to part files, or in order to standard output. Each gets one
+// attempt, since a stream cannot take records back. It forks, so make it before any thread.
+class TaskStage final : private AttemptRecorder {
  public:
-  struct Task {
-    int number;
-    std::string input;  // In words.
-  };
-
-  // The attempt, and where its records go.
-  struct Run {
-    size_t index;
-    Attempt& attempt;
-    ByteSink& standard_output;
-    const OpenSink& open_part;  // For the output folder, if there is one, and else for standard output.
-  };
-
   // Unlike pipes-submit, a stage tool reads and writes for a Pipes program unless it is told not to.
   TaskStage(Configuration conf, Phase phase, const TaskStageOptions& options);
 
@@ -38,23 +19,28 @@ class TaskStage {
   // Claims the output folder, if there is one. `needed` are files that it must not replace.
   void claim_output(const std::vector<std::string>& needed);
 
-  // Throws Error with the cause if a task fails.
-  void run(const std::vector<Task>& tasks, const std::function<void(const Run&)>& work);
+  // After claim_output(). The tasks' numbers are in the order of their output.
+  OutputCommitter& make_committer(const std::vector<int>& tasks);
+
+  // After make_committer(). Throws Error with the cause if a task fails.
+  void run(const TaskSet& tasks);
 
   // Publishes, and shows the tasks' counters with `earlier`, those of the stages before.
   void finish(const Counters& earlier = {});
 
  private:
-  const Phase phase_;
+  void begin(Attempt& attempt) override;
+  std::string repeat_command(TaskId task) const override;
+
   const TaskStageOptions& options_;
   Keeper keeper_;
+  JobContext context_{keeper_};
   Job job_;
-  const std::unique_ptr<OutputFormat> format_;
   File standard_output_ = File::create("-");
-  std::optional<OutputFolder> output_;
-  std::vector<std::string> folders_;
-  std::mutex mutex_;
-  Counters counters_;
+  std::unique_ptr<JobOutput> output_;
+  std::unique_ptr<OutputCommitter> committer_;
+  bool has_one_task_ = false;
+  JobState state_;
 };
 
 }  // namespace pipes

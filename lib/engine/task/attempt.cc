@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "conf/keys.h"
 
 namespace pipes {
 
@@ -27,10 +28,10 @@ std::string Failure::text(size_t max_stderr_lines) const {
 
 Attempt::Attempt(JobContext& its_context, AttemptId its_id, Configuration job_conf)
     : context(its_context), id(std::move(its_id)), conf(std::move(job_conf)) {
-  conf.set("mapreduce.task.id", id.task_id());
-  conf.set("mapreduce.task.attempt.id", id.text());
-  conf.set("mapreduce.task.ismap", id.phase == Phase::kMap ? "true" : "false");
-  conf.set("mapreduce.task.partition", std::to_string(id.task));
+  conf.set(keys.task_id, id.task_id());
+  conf.set(keys.attempt_id, id.text());
+  conf.set(keys.task_is_map, id.phase == Phase::kMap);
+  conf.set(keys.task_partition, id.task);
 }
 
 Attempt::~Attempt() {
@@ -62,10 +63,6 @@ void Attempt::count(CounterName counter, int64_t amount) {
         "the task made more than the limit of {} counters, the last of them in the group \"{}\"",
         kMaxCounters, excerpt(counter.group));
   }
-}
-
-void Attempt::check_stop() const {
-  if (context.stop.is_raised()) throw Cancelled();
 }
 
 }  // namespace pipes

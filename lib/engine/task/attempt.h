@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <optional>
 #include <string>
@@ -8,9 +7,7 @@
 
 #include "base/counters.h"
 #include "conf/configuration.h"
-#include "os/channel.h"
-#include "os/process.h"
-#include "ship/side_files.h"
+#include "task/job_context.h"
 #include "task/task_log.h"
 
 namespace pipes {
@@ -20,6 +17,13 @@ enum class Phase { kMap, kReduce };
 // "map" or "reduce".
 std::string_view name_of(Phase phase);
 
+struct TaskId {
+  auto operator<=>(const TaskId&) const = default;
+
+  Phase phase = Phase::kMap;
+  int number = 0;
+};
+
 struct AttemptId {
   std::string job;  // "job_1735150000123_0001"
   Phase phase = Phase::kMap;
@@ -28,25 +32,6 @@ struct AttemptId {
 
   std::string task_id() const;  // "task_1735150000123_0001_m_000003"
   std::string text() const;     // "attempt_1735150000123_0001_m_000003_0"
-};
-
-// What all the attempts in one process share.
-struct JobContext {
-  explicit JobContext(Keeper& its_keeper) : keeper(its_keeper) {}
-
-  Keeper& keeper;
-  std::string scratch_folder;
-  std::string home_folder;  // Where the job was submitted.
-  std::vector<SideFile> links;
-  std::vector<std::string> shipped_files;  // Where those on this machine came from.
-
-  // Raised to make every attempt throw Cancelled.
-  Flag stop;
-};
-
-class Cancelled : public PermanentError {
- public:
-  Cancelled() : PermanentError("stopped, because another task failed") {}
 };
 
 // Why an attempt failed, in parts, so that each report can give as much as it has room for.
@@ -62,9 +47,9 @@ struct Failure {
   std::string text(size_t max_stderr_lines) const;
 };
 
-class AttemptFailed : public Error {
+class AttemptError : public Error {
  public:
-  explicit AttemptFailed(Failure its_failure)
+  explicit AttemptError(Failure its_failure)
       : Error("{}", its_failure.summary), failure(std::move(its_failure)) {}
 
   Failure failure;
@@ -84,9 +69,6 @@ class Attempt {
   // Also private, and inside folder().
   std::string temporary_folder();
 
-  // Throws Cancelled if the context says so.
-  void check_stop() const;
-
   // Adds to one of the program's counters. Throws PermanentError if it has more than any program should.
   void count(CounterName counter, int64_t amount);
 
@@ -97,9 +79,6 @@ class Attempt {
   Counters counters;
   std::string status;
   TaskLog log;
-
-  // Bytes of a map's split, or records of a reduce's partition, read so far. Any thread may use it.
-  std::atomic<uint64_t> input_done = 0;
 
   // "reporter:" lines that could not be understood.
   uint64_t bad_reports = 0;

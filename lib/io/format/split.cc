@@ -61,11 +61,11 @@ std::string describe(const Split& split) {
   return text;
 }
 
-void write_splits(const std::vector<Split>& splits, ByteSink& sink) {
+void write_splits(const std::vector<NumberedSplit>& splits, ByteSink& sink) {
   OutputBuffer output(sink);
-  for (size_t task = 0; task < splits.size(); ++task) {
+  for (const auto& [task, split] : splits) {
     Json ranges = Json::array();
-    for (const FileRange& range : splits[task].ranges) {
+    for (const FileRange& range : split.ranges) {
       ranges.push_back({{"uri", bytes_to_json(range.uri)},
                         {"start", range.start},
                         {"length", range.length},
@@ -76,6 +76,12 @@ void write_splits(const std::vector<Split>& splits, ByteSink& sink) {
   }
   output.write(Json{{"format", kFormat}, {"version", kVersion}, {"count", splits.size()}}.dump() + "\n");
   output.flush();
+}
+
+SplitList number_splits(std::vector<Split> splits) {
+  SplitList list;
+  for (Split& split : splits) list.splits.push_back({list.total++, std::move(split)});
+  return list;
 }
 
 SplitList read_splits(ByteSource& source, std::string_view name) {

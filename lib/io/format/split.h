@@ -38,8 +38,6 @@ struct NumberedSplit {
   int task = 0;
   Split split;
 };
-void write_splits(const std::vector<Split>& splits, ByteSink& sink);
-
 // Throws PermanentError, naming `name`, if the last line is missing or the list is damaged. Lines may have
 // been taken out or reordered, so that grep can choose tasks; `total` is the count that the last line gives.
 struct SplitList {
@@ -47,5 +45,9 @@ struct SplitList {
   int total = 0;
 };
 SplitList read_splits(ByteSource& source, std::string_view name);
+void write_splits(const std::vector<NumberedSplit>& splits, ByteSink& sink);
+SplitList number_splits(std::vector<Split> splits);
+
+inline std::string splits_path_in(const std::string& job_folder) { return job_folder + "/splits.jsonl"; }
 
 }  // namespace pipes

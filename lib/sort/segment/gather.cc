@@ -1,13 +1,12 @@
 #include "segment/gather.h"
 
 #include "base/text.h"
+#include "conf/keys.h"
 #include "order/key_fields.h"
 #include "shuffle/sorter.h"
 
 namespace pipes {
 namespace {
-
-uint32_t partitions_of(const Configuration& conf) { return std::max(reduces_of(conf), 1U); }
 
 // Passes on the batches of a source, each through a function.
 class Filter final : public RecordSource {
@@ -59,8 +58,9 @@ void check_placement(const Segments& segments, const Configuration& conf) {
   const SegmentHeader& header = segments.header();
   if (!header.order || !header.partitioner || header.partitions < 2) return;
   Configuration::Entries wanted = partitioner_settings(conf);
-  if (!header.partitioner->contains(kKeyFieldSeparator) && conf.get(kKeyFieldSeparator, "\t") == "\t")
-    wanted.erase(std::string(kKeyFieldSeparator));
+  if (!header.partitioner->contains(keys.key_field_separator.name) &&
+      conf.get(keys.key_field_separator) == "\t")
+    wanted.erase(std::string(keys.key_field_separator.name));
   if (*header.partitioner == wanted) return;
   throw PermanentError(
       "the records of {} were placed by another partitioner; give each stage the same settings",
@@ -87,13 +87,18 @@ std::unique_ptr<RecordSource> open_unsorted(Segments& segments, uint32_t partiti
 
 }  // namespace
 
+uint32_t partitions_of(const Configuration& conf) { return std::max<int64_t>(conf.get(keys.reduces), 1); }
+
+std::unique_ptr<Shuffle> make_empty_shuffle(const Configuration& conf) {
+  return std::make_unique<Shuffle>(conf, Schema(), partitions_of(conf), ShuffleLimits(0, 1, false, ""));
+}
+
 void adopt_settings(const SegmentHeader& header, Configuration& conf) {
-  if (!conf.has("mapreduce.job.reduces"))
-    conf.set("mapreduce.job.reduces", std::to_string(std::max(header.partitions, 1U)));
-  for (const auto& [class_key, settings] : {std::pair("mapred.partitioner.class", header.partitioner),
-                                            std::pair("mapreduce.job.output.key.comparator.class",
-                                                      header.order ? header.order : header.comparator)}) {
-    if (!settings || conf.has(class_key)) continue;
+  if (!conf.has(keys.reduces)) conf.set(keys.reduces, std::max(header.partitions, 1U));
+  for (const auto& [class_key, settings] :
+       {std::pair(&keys.partitioner, header.partitioner),
+        std::pair(&keys.comparator, header.order ? header.order : header.comparator)}) {
+    if (!settings || conf.has(*class_key)) continue;
     for (const auto& [key, value] : *settings) {
       if (!conf.has(key)) conf.set(key, value);
     }

@@ -8,6 +8,12 @@
 
 namespace pipes {
 
+// Even a job with no reducers has one partition.
+uint32_t partitions_of(const Configuration& conf);
+
+// For input that has no segment.
+std::unique_ptr<Shuffle> make_empty_shuffle(const Configuration& conf);
+
 // Gives `conf` the count of partitions, the partitioner and the order that `header` has, unless it names its
 // own.
 void adopt_settings(const SegmentHeader& header, Configuration& conf);

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/keys.h"
 
 namespace pipes {
 namespace {
@@ -17,19 +18,16 @@ class TextSegment final : public RecordSource {
   LineScanner scanner_;
 };
 
-std::string separator_of(const Configuration& conf) {
-  return conf.get("stream.map.output.field.separator", "\t");
-}
-
 }  // namespace
 
 LineSyntax text_syntax(const Configuration& conf) {
-  return {separator_of(conf), conf.get_int("stream.num.map.output.key.fields", 1)};
+  return {conf.get(keys.stream_map.output.separator), conf.get(keys.stream_map.output_key_fields)};
 }
 
 std::unique_ptr<RecordSink> make_text_writer(ByteSink& sink, Schema schema, const Configuration& conf) {
-  return std::make_unique<LineWriter>(
-      sink, schema, LineLayout{separator_of(conf), schema.key != Type::kNull, schema.value != Type::kNull});
+  return std::make_unique<LineWriter>(sink, schema,
+                                      LineLayout{conf.get(keys.stream_map.output.separator),
+                                                 schema.key != Type::kNull, schema.value != Type::kNull});
 }
 
 Segments::Segments(std::vector<std::string> paths, InputKind kind, const Configuration& conf)
@@ -89,8 +87,6 @@ void write_stream(ByteSink& sink, std::string_view tool, const std::function<voi
   write_stream_start(sink);
   try {
     write_segments();
-  } catch (const OutputClosed&) {
-    throw;
   } catch (const std::exception& error) {
     const bool is_passed_on = dynamic_cast<const UpstreamFailure*>(&error) != nullptr;
     try {
@@ -103,18 +99,6 @@ void write_stream(ByteSink& sink, std::string_view tool, const std::function<voi
     throw;
   }
   write_stream_end(sink);
-}
-
-void write_run_file(const std::string& path, const SegmentHeader& header,
-                    const std::function<void(RecordSink&)>& write_records) {
-  File file = File::create(path, 0600);
-  write_stream_start(file);
-  const Counters none;
-  SegmentWriter writer(file, header, none);
-  write_records(writer);
-  writer.finish();
-  write_stream_end(file);
-  file.finish();
 }
 
 }  // namespace pipes

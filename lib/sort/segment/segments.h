@@ -60,8 +60,4 @@ SegmentHeader sorted_header(const Shuffle& shuffle);
 // `tool`'s.
 void write_stream(ByteSink& sink, std::string_view tool, const std::function<void()>& write_segments);
 
-// Writes a private file that holds one segment.
-void write_run_file(const std::string& path, const SegmentHeader& header,
-                    const std::function<void(RecordSink&)>& write_records);
-
 }  // namespace pipes

@@ -1,5 +1,6 @@
 #include "shuffle/run.h"
 
+#include <fcntl.h>
 #include <lz4.h>
 
 #include <algorithm>
@@ -45,16 +46,55 @@ class RunReader final : public RecordSource {
 }  // namespace
 
 char* RunStore::allocate(size_t size) {
-  if (slabs_.empty() || used_of_last_slab_ + size + kPaddingBytes > slabs_.back()->size()) {
+  if (open_slab_ == nullptr || open_slab_->used_bytes + size + kPaddingBytes > open_slab_->pages->size()) {
     // The first slab is too small for a huge page, which a small job would only pay for.
-    const size_t usual = slabs_.empty() ? size_t{1} << 20 : size_t{32} << 20;
+    const size_t usual = open_slab_ == nullptr ? size_t{1} << 20 : size_t{32} << 20;
     const size_t wanted = std::min(std::max(usual, size + kPaddingBytes), budget_bytes_ - slab_bytes_);
     if (wanted < size + kPaddingBytes) return nullptr;
-    slabs_.push_back(std::make_unique<Pages>(wanted));
+    auto pages = std::make_unique<Pages>(wanted);
+    open_slab_ = &slabs_[pages->data()];
+    open_slab_->pages = std::move(pages);
     slab_bytes_ += wanted;
-    used_of_last_slab_ = 0;
   }
-  return slabs_.back()->data() + std::exchange(used_of_last_slab_, used_of_last_slab_ + size);
+  ++open_slab_->live_blocks;
+  return open_slab_->pages->data() + std::exchange(open_slab_->used_bytes, open_slab_->used_bytes + size);
+}
+
+// A slab is used again, or returned, once none of its blocks is left.
+void RunStore::free_memory(const char* memory) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = std::prev(slabs_.upper_bound(memory));
+  Slab& slab = entry->second;
+  if (--slab.live_blocks > 0) return;
+  slab.used_bytes = 0;
+  if (&slab == open_slab_) return;
+  slab_bytes_ -= slab.pages->size();
+  slabs_.erase(entry);
+}
+
+void RunStore::release(std::span<StoredBlock> blocks) {
+  if (is_closed_) return;
+  uint64_t start = 0;
+  uint64_t end = 0;
+  // Parts of pages are left, since zeroing them would cost a write. A file system without holes keeps it all.
+  const auto punch = [&] {
+    constexpr uint64_t kPage = 4096;
+    const auto first = static_cast<off_t>((start + kPage - 1) / kPage * kPage);
+    const auto last = static_cast<off_t>(end / kPage * kPage);
+    if (first < last && spill_)
+      fallocate(spill_->fd(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, first, last - first);
+  };
+  for (StoredBlock& block : blocks) {
+    const uint32_t size = std::exchange(block.stored_size, 0);
+    if (size > 0 && block.memory != nullptr) free_memory(block.memory);
+    if (size == 0 || block.memory != nullptr) continue;
+    if (block.offset != end) {
+      punch();
+      start = block.offset;
+    }
+    end = block.offset + size;
+  }
+  punch();
 }
 
 // LZ4 is quicker than fresh memory only on data that shrinks severalfold, as padded records do. Other data is
@@ -114,6 +154,11 @@ std::span<const StoredBlock> Run::blocks_of(uint32_t partition) const {
   const auto before = [](const StoredBlock& a, const StoredBlock& b) { return a.partition < b.partition; };
   const auto [first, last] = std::equal_range(blocks.begin(), blocks.end(), StoredBlock{partition}, before);
   return {first, last};
+}
+
+void Run::release(uint32_t partition) {
+  const std::span<const StoredBlock> found = blocks_of(partition);
+  store->release(std::span(blocks).subspan(found.data() - blocks.data(), found.size()));
 }
 
 void RunWriter::take_block(std::span<char> block, std::optional<uint32_t> partition) {

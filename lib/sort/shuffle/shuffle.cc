@@ -110,6 +110,7 @@ std::unique_ptr<RecordSource> Shuffle::merge(RunList runs, uint32_t partition) c
     copy_records(*merge(group, partition), writer);
     merged.push_back(writer.take());
   }
+  on_disk->close();  // The result reads it after the runs are gone.
   return merge(pointers_to(merged), partition);
 }
 
@@ -140,6 +141,10 @@ void Shuffle::write_to(const std::vector<Run>& runs, RecordSink& sink) const {
   write_runs(pointers_to(runs), sink);
 }
 
+void Shuffle::release(uint32_t partition) {
+  for (auto& [rank, run] : runs_) run.release(partition);
+}
+
 uint64_t Shuffle::bytes_of(uint32_t partition) const {
   uint64_t bytes = 0;
   for (const auto& [rank, run] : runs_) {
@@ -153,12 +158,6 @@ uint64_t Shuffle::record_count(uint32_t partition) const {
   for (const auto& [rank, run] : runs_) {
     for (const StoredBlock& block : run.blocks_of(partition)) count += block.records;
   }
-  return count;
-}
-
-uint64_t Shuffle::record_count() const {
-  uint64_t count = 0;
-  for (const auto& [rank, run] : runs_) count += run.records;
   return count;
 }
 

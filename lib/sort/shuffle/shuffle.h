@@ -34,6 +34,7 @@ class Shuffle {
  public:
   // Takes the order and the partitioner from `conf`.
   Shuffle(const Configuration& conf, Schema schema, uint32_t partitions, ShuffleLimits limits);
+  ~Shuffle() { store_->close(); }
 
   // Among equal keys, runs of a lower `rank` come first, and then the earlier of `runs`.
   void add(int rank, std::vector<Run> runs);
@@ -52,10 +53,12 @@ class Shuffle {
   void write_to(uint32_t partition, RecordSink& sink) const { write_partition(all_runs(), partition, sink); }
   void write_to(const std::vector<Run>& runs, RecordSink& sink) const;
 
+  // Gives back the space of a partition that nobody will read again.
+  void release(uint32_t partition);
+
   // The size of the blocks of one partition.
   uint64_t bytes_of(uint32_t partition) const;
   uint64_t record_count(uint32_t partition) const;
-  uint64_t record_count() const;
 
   Schema schema() const { return schema_; }
   uint32_t partitions() const { return partitions_; }

@@ -114,14 +114,14 @@ void Sorter::add_sorted(RecordSource& source) {
   runs_.push_back(writer.take());
 }
 
-CombiningSorter::CombiningSorter(Shuffle& shuffle, Combiner combiner, uint64_t stretch_bytes)
-    : shuffle_(shuffle), combiner_(std::move(combiner)), stretch_bytes_(stretch_bytes) {
-  start_stretch();
+CombiningSorter::CombiningSorter(Shuffle& shuffle, Combiner combiner, uint64_t spill_bytes)
+    : shuffle_(shuffle), combiner_(std::move(combiner)), spill_bytes_(spill_bytes) {
+  start_spill();
 }
 
-void CombiningSorter::start_stretch() {
+void CombiningSorter::start_spill() {
   const ShuffleLimits& limits = shuffle_.limits();
-  stretch_ = std::make_unique<Sorter>(
+  spill_ = std::make_unique<Sorter>(
       shuffle_, std::make_shared<RunStore>(limits.combiner_input_bytes, limits.spill_folder));
   bytes_ = 0;
 }
@@ -129,25 +129,25 @@ void CombiningSorter::start_stretch() {
 void CombiningSorter::write(const Batch& batch) {
   for (Batch rest = batch; !rest.empty();) {
     size_t count = 0;
-    for (; count < rest.records.size() && bytes_ < stretch_bytes_; ++count) {
+    for (; count < rest.records.size() && bytes_ < spill_bytes_; ++count) {
       bytes_ += rest.records[count].key.size() + rest.records[count].value.size() + kHadoopRecordOverhead;
     }
-    stretch_->write(rest.first(count));
+    spill_->write(rest.first(count));
     rest = rest.after(count);
-    if (bytes_ >= stretch_bytes_) combine();
+    if (bytes_ >= spill_bytes_) combine();
   }
 }
 
 void CombiningSorter::combine() {
-  stretch_->finish();
-  const std::vector<Run> sorted = stretch_->take_runs();
+  spill_->finish();
+  const std::vector<Run> sorted = spill_->take_runs();
   CombinedRun combined(shuffle_);
   for (const uint32_t partition : partitions_in(sorted)) {
     combined.start(partition);
     combiner_(*shuffle_.open(sorted, partition), combined);
   }
   runs_.push_back(combined.take());
-  start_stretch();
+  start_spill();
 }
 
 }  // namespace pipes

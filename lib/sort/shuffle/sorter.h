@@ -52,26 +52,26 @@ class Sorter final : public RunMaker {
 // Turns one partition's sorted records into fewer. It does not finish the sink.
 using Combiner = std::function<void(RecordSource&, RecordSink&)>;
 
-// A sorter that passes each stretch of `stretch_bytes` of its input, sorted, through a combiner, a partition
-// at a time. The stretches depend on the records alone and not on memory, so neither does the result. As in
+// A sorter that passes each spill, `spill_bytes` of its input, sorted, through a combiner, a partition
+// at a time. The spills depend on the records alone and not on memory, so neither does the result. As in
 // Hadoop's MapTask, what the combiner writes is not sorted or partitioned again; disorder there gets a
 // warning.
 class CombiningSorter final : public RunMaker {
  public:
-  CombiningSorter(Shuffle& shuffle, Combiner combiner, uint64_t stretch_bytes);
+  CombiningSorter(Shuffle& shuffle, Combiner combiner, uint64_t spill_bytes);
 
   void write(const Batch& batch) override;
-  void release_memory() override { stretch_->release_memory(); }
+  void release_memory() override { spill_->release_memory(); }
   void finish() override { combine(); }
 
  private:
-  void start_stretch();
+  void start_spill();
   void combine();
 
   Shuffle& shuffle_;
   const Combiner combiner_;
-  const uint64_t stretch_bytes_;
-  std::unique_ptr<Sorter> stretch_;
+  const uint64_t spill_bytes_;
+  std::unique_ptr<Sorter> spill_;
   uint64_t bytes_ = 0;
 };
 

@@ -76,7 +76,7 @@ TEST_CASE("version 1 of the list of splits is written and read") {
   const std::vector<Split> splits = {{{{"file:/books/moby.txt", 0, 1048576, 1276201, 1700000000123456789}}},
                                      {{{"file:/caf\xe9", 5, 6, 11, -1}, {"hdfs:///two\nlines", 0, 0, 0, 0}}}};
   StringSink sink;
-  write_splits(splits, sink);
+  write_splits(number_splits(splits).splits, sink);
   CHECK(sink.bytes == read_file("samples/splits-1.jsonl"));
 
   const SplitList list = parsed(read_file("samples/splits-1.jsonl"));

@@ -1,0 +1,151 @@
+#include "run/report.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "conf/keys.h"
+#include "os/signals.h"
+#include "storage/storage.h"
+
+namespace pipes {
+namespace {
+
+// With the two closing lines, the last error is within the log's last 15.
+constexpr size_t kLastErrorLines = 11;
+constexpr size_t kFirstErrorLines = 40;
+
+std::string failure_and_repeat(const AttemptState& attempt, size_t max_lines) {
+  return fmt::format("{}\n  repeat it alone: {}", attempt.describe_failure(max_lines),
+                     attempt.repeat_command);
+}
+
+// What makes two failures the same, though their attempts and folders differ.
+std::string failure_without_id(const AttemptState& attempt) {
+  const std::string text = fmt::format("{} {}\n{}", name_of(attempt.task.phase), attempt.failure.summary,
+                                       attempt.failure.stderr_tail);
+  const std::vector<std::string_view> pieces = split(text, attempt.id);
+  return join({pieces.begin(), pieces.end()}, "");
+}
+
+void warn_of_many_counters(const Counters& counters, int64_t most) {
+  if (std::cmp_less_equal(counters.size(), most)) return;
+  const auto rank = [](const auto& group) {
+    return std::pair(group.first != counter::kFramework, group.second.size());
+  };
+  const auto& [name, group] =
+      *std::max_element(counters.groups().begin(), counters.groups().end(),
+                        [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  warn_hazard("counters", fmt::format("Too many counters: {} max={}, which fails a job on Hadoop. The group "
+                                      "\"{}\" has {}; use fewer, or raise "
+                                      "mapreduce.job.counters.max",
+                                      counters.size(), most, excerpt(name), group.size()));
+}
+
+}  // namespace
+
+ProgressDisplay log_progress() {
+  return {[last = std::string()](const JobProgress& progress) mutable {
+    const std::string line =
+        fmt::format(" map {}% reduce {}%", progress.map.percent(), progress.reduce.percent());
+    if (std::exchange(last, line) != line) log(Level::kInfo, line);
+  }};
+}
+
+JobReport::JobReport(const Job& job, const JobFolder& folder, int maps, ProgressDisplay display)
+    : job_(job), display_(std::move(display)), events_(folder.events_path()) {
+  record({event::JobStarted{kJobFolderVersion, job.spec.id, job.settings.get_raw(keys.job_name), maps,
+                            job.spec.reduces}});
+  log(Level::kInfo, fmt::format("number of splits:{}", maps), "mapreduce.JobSubmitter");
+  log(Level::kInfo, "Running job: " + job.spec.id);
+}
+
+void JobReport::record(const Event& event) {
+  state_.apply(event);
+  events_.append(event);
+}
+
+void JobReport::take(const Event& event) {
+  if (const AttemptState* const attempt = state_.apply(event)) {
+    const bool is_map = attempt->task.phase == Phase::kMap;
+    if (event.as<event::AttemptStarted>())
+      attempt_counts_.add(is_map ? counter::kLaunchedMaps : counter::kLaunchedReduces, 1);
+    if (event.as<event::AttemptFailed>()) {
+      attempt_counts_.add(is_map ? counter::kFailedMaps : counter::kFailedReduces, 1);
+      log_failure(failures_.emplace_back(*attempt));
+    }
+  }
+  events_.append(event);
+  if (const auto* ended = event.as<event::TaskEnded>()) {
+    if (!ended->counters && !failures_.empty() && failures_.back().task == ended->task) {
+      log(Level::kWarning, fmt::format("{} ({}) is given up, as {} allows; the output will lack its records",
+                                       failures_.back().task_name(), printable(failures_.back().input),
+                                       keys_of(ended->task.phase).max_failures_percent.name));
+    }
+    if (state_.progress(ended->task.phase).percent() == 100) next_display_ = {};
+  }
+  show_progress();
+}
+
+void JobReport::show_progress() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_display_) return;
+  next_display_ = now + display_.period;
+  display_.show(progress());
+}
+
+// The same failure is told in full only once. But mrjob, on the stand-in, shows only what is said of the
+// last.
+void JobReport::log_failure(const AttemptState& attempt) {
+  const auto [first, is_new] = first_attempt_with_.emplace(failure_without_id(attempt), attempt.id);
+  log(Level::kInfo, fmt::format("Task Id : {}, Status : FAILED\n{}", attempt.id,
+                                is_new || is_stand_in(job_.settings)
+                                    ? "Error: " + failure_and_repeat(attempt, kFirstErrorLines)
+                                    : "  in the same way as " + first->second));
+}
+
+std::string JobReport::explain(const TaskFailed& error) const {
+  return failure_and_repeat(state_.attempt(error.attempt), kLastErrorLines);
+}
+
+JobResult JobReport::tally(const std::optional<std::string>& cause) const {
+  JobResult result{job_.spec.id, !cause, cause.value_or(""), state_.counters, failures_};
+  result.counters.add(attempt_counts_);
+  warn_of_many_counters(result.counters, job_.spec.max_counters);
+  return result;
+}
+
+JobResult JobReport::conclude(const std::optional<std::string>& cause) {
+  JobProgress last = progress();
+  last.is_last = true;
+  display_.show(last);
+  JobResult result = tally(cause);
+  try {
+    events_.append({event::JobFinished{result.succeeded, result.cause, result.counters}});
+  } catch (const Error& error) {
+    warn("events", error.what());  // The output's fate is settled, and a full disk must not hide it.
+  }
+  return result;
+}
+
+void log_end_of_job(const JobResult& result) {
+  if (!result.job_folder.empty()) log(Level::kInfo, "The job folder is " + printable(result.job_folder));
+  if (result.succeeded) {
+    log(Level::kInfo, fmt::format("Job {} completed successfully", result.id));
+  } else {
+    const auto given_up =
+        std::find_if(result.failures.rbegin(), result.failures.rend(), std::mem_fn(&AttemptState::is_final));
+    log(Level::kInfo,
+        fmt::format("Job {} failed with state {} due to: {}", result.id,
+                    caught_signal() != 0 ? "KILLED" : "FAILED",
+                    given_up == result.failures.rend()
+                        ? "see the error below"
+                        : "Task failed " +
+                              AttemptId{result.id, given_up->task.phase, given_up->task.number}.task_id()));
+  }
+  log(Level::kInfo, result.counters.table());
+  if (!result.succeeded) log(Level::kError, result.cause);
+}
+
+}  // namespace pipes

@@ -1,0 +1,97 @@
+#include "run/resume.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+#include "conf/keys.h"
+#include "conf/settings_file.h"
+#include "folder/manifest.h"
+#include "storage/uri.h"
+
+namespace pipes {
+namespace {
+
+void check_same(std::string_view what, const std::string& was, const std::string& is) {
+  if (was == is) return;
+  throw UsageError(
+      "cannot resume: {} has changed, from \"{}\" to \"{}\". Run the job afresh, with a new --job-dir",
+      printable(what), excerpt(was), excerpt(is));
+}
+
+// Of two lists of splits that differ.
+std::string first_change(const SplitList& was, const SplitList& is) {
+  std::map<std::string, std::pair<uint64_t, int64_t>> old_files, new_files;
+  for (const auto& [splits, files] : {std::pair(&was, &old_files), std::pair(&is, &new_files)}) {
+    for (const auto& [task, split] : splits->splits) {
+      for (const FileRange& range : split.ranges) (*files)[range.uri] = {range.file_size, range.modified_ns};
+    }
+  }
+  for (const auto& [uri, state] : new_files) {
+    if (!old_files.contains(uri)) return display_name(uri) + " is new";
+    if (old_files[uri] != state) return display_name(uri) + " has been modified";
+    old_files.erase(uri);
+  }
+  return old_files.empty() ? "it splits differently" : display_name(old_files.begin()->first) + " is gone";
+}
+
+}  // namespace
+
+void complete_for_resume(JobRequest& request) {
+  request.job_folder = absolute_path(request.job_folder);
+  const Manifest manifest = Manifest::load(request.job_folder);
+  const Configuration given = std::exchange(request.settings, load_job_settings(request.job_folder));
+  const bool is_whole = !request.inputs.empty() || !request.output.empty();
+
+  for (const auto& [key, value] : given.entries()) {
+    if (is_resource_key(key)) {
+      request.settings.set(key, key == keys.tmp_dir.name ? absolute_path(value) : value);
+    } else if (is_whole || key != keys.job_kind.name) {
+      check_same("the setting " + key, manifest.submitted.get_raw(key), value);
+    }
+  }
+  const std::string home = home_folder_of(request.settings);
+  if (is_whole) {
+    for (const auto& [key, value] : manifest.submitted.entries()) {
+      if (!is_resource_key(key)) check_same("the setting " + key, value, given.get_raw(key));
+    }
+    check_same("the input", join(manifest.inputs, ","), join(request.inputs, ","));
+    check_same("the output", manifest.output, request.output);
+    check_same("the working folder", home, absolute_path("."));
+  }
+  if (chdir(home.c_str()) != 0)
+    throw errno_error("cannot resume the job in {}, where it was submitted", home);
+  request.inputs = manifest.inputs;
+  request.output = manifest.output;
+  request.overwrite = request.overwrite || manifest.overwrite;
+}
+
+std::vector<std::string> changed_programs(const Job& job, const SplitList& splits, const JobFolder& folder,
+                                          IfChanged if_changed) {
+  const SplitList old_splits = folder.read_splits();
+  if (!std::ranges::equal(old_splits.splits, splits.splits, {}, &NumberedSplit::split,
+                          &NumberedSplit::split)) {
+    throw UsageError("cannot resume: the input has changed: {}. Run the job afresh, with a new --job-dir",
+                     first_change(old_splits, splits));
+  }
+  Manifest manifest = Manifest::load(folder.path());
+  Fingerprints outside = outside_settings_of(job.settings);
+  for (const auto& [name, print] : manifest.outside_settings) {
+    if (outside[name] != print && folder.has_finished_tasks())
+      throw UsageError("cannot resume: {} has changed. Run the job afresh, with a new --job-dir",
+                       printable(name));
+  }
+  std::vector<std::string> changed;
+  for (const auto& [name, print] : fingerprints_of(job)) {
+    if (manifest.fingerprints[name] != print) changed.push_back(printable(name));
+  }
+  // A job that had no --job-dir kept no results, so there is nothing to choose.
+  if (!changed.empty() && if_changed == IfChanged::kRefuse && folder.has_finished_tasks()) {
+    throw UsageError(
+        "the program has changed since the job started: {}. Give --if-changed keep to keep what the old one "
+        "finished, or --if-changed rerun to run every task again",
+        join(changed, ", "));
+  }
+  return changed;
+}
+
+}  // namespace pipes

@@ -1,0 +1,212 @@
+#include "run/submitted_job.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "conf/keys.h"
+#include "conf/settings_file.h"
+#include "folder/manifest.h"
+#include "map_output/sorting.h"
+#include "os/signals.h"
+#include "run/resume.h"
+
+namespace pipes {
+namespace {
+
+std::string choose_job_folder(const JobRequest& request, const Job& job) {
+  if (!request.job_folder.empty()) {
+    if (!request.resumes) JobFolder::check_new(request.job_folder);
+    return request.job_folder;
+  }
+  return job.context.keeper.make_scratch_folder(
+      request.is_distributed ? absolute_path(".pipes-job-") : job.resources.temporary_folder + "/pipes-job-");
+}
+
+// A pattern that matches this local file alone.
+std::string pattern_for(std::string_view path) {
+  std::string pattern = "file:";
+  for (const char c : path)
+    pattern += std::strchr("\\*?[]{}", c) ? std::string{'\\', c} : c == ',' ? "{\\,}" : std::string{c};
+  return pattern;
+}
+
+void save_standard_input(const std::string& path) {
+  File input = File::open("-");
+  if (input.is_terminal())
+    throw UsageError("-input - reads standard input, which is a terminal; pipe the data in");
+  File copy = File::create(path, 0600);
+  copy_bytes(input, copy);
+  copy.finish();
+}
+
+// A program's types do not depend on its input, so what the first map would find wrong can be found now.
+void check_shuffle(const Job& job) {
+  try {
+    if (job.spec.reduces > 0 && job.spec.mapper.kind != StepSpec::Kind::kClass) JobShuffles(job).shared();
+  } catch (const PermanentError& error) {
+    throw UsageError("{}", error.what());
+  }
+}
+
+// Attempts write in the job folder, where they outlast a kill, and their files are linked into the output.
+class JobFolderCommitter final : public StagingCommitter {
+ public:
+  JobFolderCommitter(JobOutput& output, JobFolder& folder) : StagingCommitter(output), folder_(folder) {
+    folder.open_commits();
+  }
+
+  std::optional<Counters> recover_task(TaskId task) override {
+    std::optional<Counters> counters = folder_.counters_of(task);
+    if (counters) count_files(task, JobFolder::output_in(folder_.folder_of(task)));
+    return counters;
+  }
+
+  AttemptId begin_attempt(AttemptId wanted) override { return folder_.claim_attempt(wanted); }
+
+  std::string work_folder(const AttemptId& attempt) const override {
+    return JobFolder::output_in(folder_.folder_for(attempt));
+  }
+
+  bool commit_attempt(const AttemptId& attempt, const Counters& counters) override {
+    return folder_.commit(attempt, counters) && StagingCommitter::commit_attempt(attempt, counters);
+  }
+
+  void abort_attempt(const AttemptId& attempt) override { folder_.discard_results(attempt); }
+
+ private:
+  const JobFolder& folder_;
+};
+
+}  // namespace
+
+SubmittedJob::SubmittedJob(JobRequest request, JobContext& context)
+    : request_(std::move(request)),
+      job_(JobSpec(request_.settings), context),
+      folder_(choose_job_folder(request_, job_)) {
+  if (request_.resumes) open_folder();
+  plan();
+  std::vector<std::string> needed = {folder_.path()};
+  for (const auto& [task, split] : splits_.splits) add_input_paths(split, job_.settings, needed);
+  output_ = JobOutput::claim(job_, request_.output, request_.overwrite, needed);
+  check_shuffle(job_);
+  warn_of_unshipped_files(job_);
+  if (!request_.resumes) return;
+  changed_programs_ = changed_programs(job_, splits_, folder_, request_.if_changed);
+  if (!has_new_program() || request_.if_changed == IfChanged::kKeep) folder_.check_outputs();
+}
+
+void SubmittedJob::plan() {
+  std::vector<std::string> inputs = request_.inputs;
+  const std::string saved = folder_.path() + "/stdin";
+  if (std::ranges::count(inputs, "-") > 0 && !request_.resumes) {
+    open_folder();
+    save_standard_input(saved);
+  }
+  std::ranges::replace(inputs, std::string("-"), pattern_for(saved));
+  if (request_.plan || !inputs.empty())
+    splits_ = number_splits(request_.plan ? request_.plan(job_) : job_.plan(inputs));
+}
+
+void SubmittedJob::open_folder() {
+  if (std::exchange(is_folder_open_, true)) return;
+  if (!request_.resumes && !request_.job_folder.empty()) JobFolder::create(request_.job_folder);
+  folder_.lock();
+}
+
+void SubmittedJob::write_folder() {
+  open_folder();
+  StringSink splits;
+  write_splits(splits_.splits, splits);
+  write_file(folder_.splits_path(), splits.bytes, 0600);
+  Configuration settings = job_.settings;
+  // Without the program, which --program may replace.
+  settings.set(keys.cache_files, request_.settings.get_raw(keys.cache_files));
+  save_job_settings(settings, folder_.path());
+  Manifest manifest{request_.inputs, request_.output, request_.overwrite, request_.settings};
+  if (keeps_results()) {
+    manifest.fingerprints = fingerprints_of(job_);
+    manifest.outside_settings = outside_settings_of(job_.settings);
+  }
+  manifest.save(folder_.path());
+}
+
+void SubmittedJob::adopt_new_program() {
+  log(Level::kInfo, "The program has changed since the job started: " + join(changed_programs_, ", "));
+  if (request_.if_changed != IfChanged::kKeep) folder_.uncommit_all();
+  Manifest manifest = Manifest::load(folder_.path());
+  manifest.fingerprints = fingerprints_of(job_);
+  manifest.save(folder_.path());
+}
+
+JobResult SubmittedJob::run(const std::function<void(OutputCommitter&, JobReport&)>& run_tasks) {
+  output_->open();
+  if (!request_.resumes) write_folder();
+  if (has_new_program()) adopt_new_program();
+  if (const size_t lost = folder_.given_up_maps().size()) {
+    warn("given up",
+         fmt::format(
+             "the reduces began without {} that had been given up, so the output will lack those records",
+             count_of(lost, "map")));
+  }
+  if (request_.dumps != Dumps::kNone || job_.spec.keeps_downlink || request_.is_distributed)
+    job_.context.keeper.keep(folder_.path());
+  JobReport report(job_, folder_, splits_.total, request_.progress);
+  if (request_.on_start) request_.on_start(folder_.path());
+
+  JobResult result = report.conclude(run_and_publish(run_tasks, report));
+  result.settings = job_.settings;
+  for (NumberedSplit& numbered : splits_.splits) result.splits.push_back(std::move(numbered.split));
+  result.output_folder = output_->local_folder();
+  if (keep_folder(result)) result.job_folder = folder_.path();
+  log_end_of_job(result);
+  return result;
+}
+
+// Returns why the job failed, if it did.
+std::optional<std::string> SubmittedJob::run_and_publish(
+    const std::function<void(OutputCommitter&, JobReport&)>& run_tasks, JobReport& report) {
+  const auto last_check = [&](const std::optional<std::string>& cause) {
+    return request_.last_check ? request_.last_check(report.tally(cause)) : std::nullopt;
+  };
+  std::string cause;
+  try {
+    const Interruption interruption(job_.context.stop);
+    report.show_progress();
+    const auto committer = keeps_results() ? std::make_unique<JobFolderCommitter>(*output_, folder_)
+                                           : std::make_unique<StagingCommitter>(*output_);
+    run_tasks(*committer, report);
+    job_.context.check_stop();
+    committer->prepare_job();
+    std::optional<std::string> refusal = last_check({});
+    if (!refusal) committer->commit_job();
+    return refusal;
+  } catch (const Cancelled&) {
+    cause = "the job was stopped";
+  } catch (const TaskFailed& error) {
+    cause = report.explain(error);
+  } catch (const std::bad_alloc&) {
+    cause = "out of memory; try a smaller --memory or fewer --jobs";
+  } catch (const std::exception& error) {
+    cause = error.what();
+  }
+  if (caught_signal() != 0)
+    cause = fmt::format("the job was stopped by SIG{}", sigabbrev_np(caught_signal()));
+  return last_check(cause).value_or(cause);
+}
+
+// It is kept for whoever would repeat a task, resume the job or read its dumps.
+bool SubmittedJob::keep_folder(const JobResult& result) {
+  const bool has_dumps =
+      request_.dumps == Dumps::kAll || job_.spec.keeps_downlink ||
+      (request_.dumps == Dumps::kFailed && (!result.succeeded || !result.failures.empty()));
+  const bool is_kept = !request_.job_folder.empty() || has_dumps ||
+                       std::ranges::any_of(result.failures, &AttemptState::is_final) ||
+                       (!result.succeeded && request_.is_distributed && folder_.has_finished_tasks());
+  Keeper& keeper = job_.context.keeper;
+  is_kept ? keeper.keep(folder_.path()) : keeper.discard(folder_.path());
+  return is_kept;
+}
+
+}  // namespace pipes

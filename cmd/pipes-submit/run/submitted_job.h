@@ -1,0 +1,47 @@
+#pragma once
+
+#include "output/job_output.h"
+#include "run/report.h"
+
+namespace pipes {
+
+// A job that has passed every check: its settings are resolved, its input is split and its output is claimed.
+// Until run(), nothing that lasts has changed, unless standard input had to be saved. So a dry run makes one
+// too.
+class SubmittedJob {
+ public:
+  // Throws UsageError, or Error for what Hadoop refuses at submission. `context` must outlive it.
+  SubmittedJob(JobRequest request, JobContext& context);
+
+  // Writes the job folder, has `run_tasks` run the tasks through the committer, publishes the output and logs
+  // how the job ended. Whatever `run_tasks` throws fails the job. A signal stops the context.
+  JobResult run(const std::function<void(OutputCommitter&, JobReport&)>& run_tasks);
+
+  const JobRequest& request() const { return request_; }
+  const Job& job() const { return job_; }
+  const SplitList& splits() const { return splits_; }
+  const JobFolder& folder() const { return folder_; }
+
+  // Whether finished tasks' results go to the job folder, for other processes or for --resume.
+  bool keeps_results() const { return !request_.job_folder.empty() || request_.is_distributed; }
+  bool has_new_program() const { return !changed_programs_.empty(); }
+
+ private:
+  void plan();
+  void open_folder();
+  void write_folder();
+  void adopt_new_program();
+  std::optional<std::string> run_and_publish(
+      const std::function<void(OutputCommitter&, JobReport&)>& run_tasks, JobReport& report);
+  bool keep_folder(const JobResult& result);
+
+  const JobRequest request_;
+  Job job_;
+  JobFolder folder_;
+  bool is_folder_open_ = false;
+  SplitList splits_;
+  std::unique_ptr<JobOutput> output_;
+  std::vector<std::string> changed_programs_;
+};
+
+}  // namespace pipes

@@ -1,0 +1,231 @@
+#include "execute/executor.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "conf/keys.h"
+#include "execute/task_bodies.h"
+#include "os/memory.h"
+#include "output/part_writer.h"
+#include "record/stream.h"
+
+namespace pipes {
+namespace {
+
+// Calls `work`, and returns why it failed, if it did.
+std::optional<Failure> failure_of(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const UpstreamFailure&) {
+    throw;  // No fault of this task's.
+  } catch (AttemptError& error) {
+    return std::move(error.failure);
+  } catch (const std::bad_alloc&) {
+    return Failure{"out of memory; try a smaller --memory or fewer --jobs"};
+  } catch (const std::exception& error) {
+    return Failure{.summary = error.what(),
+                   .is_permanent = dynamic_cast<const PermanentError*>(&error) != nullptr};
+  }
+}
+
+void log_what_it_printed(const Attempt& attempt) {
+  if (attempt.log.size() > 0) log(Level::kTaskOutput, attempt.log.text());
+  if (attempt.bad_reports == 0) return;
+  warn_hazard(
+      "reporter line",
+      fmt::format(
+          "{} {} dropped {}, the first being \"{}\". The forms are reporter:counter:GROUP,NAME,AMOUNT, "
+          "with a whole number and no blank before it, and reporter:status:TEXT",
+          name_of(attempt.id.phase), attempt.id.task,
+          count_of(attempt.bad_reports, "malformed reporter line"), excerpt(attempt.first_bad_report)));
+}
+
+}  // namespace
+
+struct Executor::Task {
+  TaskId id;
+  std::string input;  // In words.
+  uint64_t input_size;
+
+  // Returns the output for the reduces, if it made any.
+  std::function<std::unique_ptr<MapOutput>(Attempt&, const OpenSink& open_part, const OnInputRead&)> work;
+};
+
+void Executor::run() {
+  uint64_t bytes = 0;
+  for (const NumberedSplit& numbered : tasks_.maps) bytes += numbered.split.length();
+  emit({event::PhaseStarted{Phase::kMap, bytes}});
+
+  TaskQueue queue(job_.context);
+  const auto maps =
+      queue.add(tasks_.maps.size(), limits_of(Phase::kMap),
+                [this](size_t index, const SetIdle& set_idle) { map(tasks_.maps[index], set_idle); });
+  const auto between = queue.add(1, {}, [this](size_t, const SetIdle&) { end_maps(); }, {maps});
+  queue.add(tasks_.reduces.size(), limits_of(Phase::kReduce),
+            [this](size_t index, const SetIdle& set_idle) { reduce(tasks_.reduces[index], set_idle); },
+            {between});
+  try {
+    queue.run();
+  } catch (const TaskFailed&) {
+    preserve_inputs();
+    throw;
+  }
+  if (!given_up(Phase::kMap).empty() || !given_up(Phase::kReduce).empty()) preserve_inputs();
+}
+
+TaskLimits Executor::limits_of(Phase phase) const {
+  constexpr uint64_t kMaxIdleTasks = 64;
+  constexpr uint64_t kDescriptorsForIdleTask = 12;
+  const PhaseSpec& spec = job_.spec.of(phase);
+  const auto jobs = static_cast<size_t>(job_.resources.jobs);
+  const uint64_t affordable = descriptor_limit() / kDescriptorsForIdleTask;
+  const size_t idle = std::min(kMaxIdleTasks, affordable - std::min<uint64_t>(affordable, 2 * jobs + 2));
+  const size_t most = std::min({jobs + idle, spec.local_maximum.value_or(SIZE_MAX), spec.running_limit});
+  // Hadoop's key for its local runner may also ask for more tasks than there are cores.
+  return {spec.local_maximum && !job_.resources.are_jobs_chosen ? most : std::min(jobs, most), most};
+}
+
+void Executor::map(const NumberedSplit& numbered, const SetIdle& set_idle) {
+  const Split& split = numbered.split;
+  const TaskId id{Phase::kMap, numbered.task};
+  if (tasks_.given_up_maps.contains(id.number)) return emit({event::TaskEnded{id, split.length()}});
+  const auto work = [&](Attempt& attempt, const OpenSink& open_part, const OnInputRead& on_input_read) {
+    std::unique_ptr<MapOutput> output;
+    const OpenSink open_output = [&](Schema schema) -> RecordSink& {
+      return *(output = tasks_.map_sink->create(attempt, split, schema));
+    };
+    run_map(job_, attempt, split, tasks_.map_sink != nullptr ? open_output : open_part, on_input_read);
+    return output;
+  };
+  run_task({id, describe(split), split.length(), work}, set_idle);
+}
+
+void Executor::end_maps() {
+  if (tasks_.map_sink != nullptr) tasks_.map_sink->close(given_up(Phase::kMap));
+  uint64_t records = 0;
+  for (const int partition : tasks_.reduces) records += tasks_.reduce_source->record_count(partition);
+  emit({event::PhaseStarted{Phase::kReduce, records}});
+}
+
+void Executor::reduce(int partition, const SetIdle& set_idle) {
+  MapOutputSource& source = *tasks_.reduce_source;
+  const auto work = [&](Attempt& attempt, const OpenSink& open_part, const OnInputRead& on_input_read) {
+    run_reduce(job_, attempt, *source.open(partition), open_part, on_input_read);
+    return nullptr;
+  };
+  run_task({{Phase::kReduce, partition},
+            fmt::format("partition {} of {}", partition, source.partitions()),
+            source.record_count(partition),
+            work},
+           set_idle);
+  if (const std::lock_guard lock(mutex_); failed_reduces_.contains(partition)) return;
+  source.release(partition);
+}
+
+void Executor::run_task(const Task& task, const SetIdle& set_idle) {
+  job_.context.check_stop();
+  if (std::optional<Counters> counters = committer_.recover_task(task.id)) {
+    if (task.id.phase == Phase::kMap && tasks_.map_sink != nullptr) tasks_.map_sink->recover(task.id.number);
+    return emit({event::TaskEnded{task.id, task.input_size, std::move(counters)}});
+  }
+  AttemptId id{job_.spec.id, task.id.phase, task.id.number};
+  for (int64_t tries = 1;; ++tries, ++id.number) {
+    id = committer_.begin_attempt(id);
+    Attempt attempt(job_.context, id, job_.settings);
+    attempt.on_idle = set_idle;
+    recorder_.begin(attempt);
+    emit({event::AttemptStarted{id.text(), task.id, id.number, task.input, task.input_size}});
+    try {
+      std::optional<Failure> failure = run_attempt(task, attempt);
+      if (!failure) return;
+      const bool is_final = failure->is_permanent || tries >= job_.spec.of(id.phase).max_attempts;
+      fail_attempt(task, attempt, std::move(*failure), is_final);
+      if (is_final) return;
+    } catch (const Cancelled&) {
+      recorder_.end(attempt, false);
+      emit({event::AttemptStopped{id.text(), attempt.status}});
+      throw;
+    }
+    job_.context.check_stop();
+  }
+}
+
+// Commits the attempt if it succeeds.
+std::optional<Failure> Executor::run_attempt(const Task& task, Attempt& attempt) {
+  const std::string name = attempt.id.text();
+  attempt.conf.set(keys.task_output_dir, "file:" + committer_.work_folder(attempt.id));
+  std::atomic<uint64_t> input_done = 0;
+  const OnInputRead on_input_read = [&, reported = uint64_t{0}](uint64_t done) mutable {
+    constexpr uint64_t kReportsOfAttempt = 200;
+    input_done = done;
+    if (task.input_size > 0 && done - reported > task.input_size / kReportsOfAttempt)
+      emit({event::InputRead{name, reported = done}});
+  };
+  attempt.on_heartbeat = [&, last = std::pair<std::string, uint64_t>(), beats = 0, next = 0]() mutable {
+    const std::pair now(attempt.status, input_done.load());
+    if (++beats < next || now == last) return emit({event::InputRead{name, now.second}});
+    next = beats + std::min(beats / 10, 30);  // A long task must not fill the log.
+    last = now;
+    emit({event::AttemptStatus{name, now.first, now.second}});
+  };
+
+  std::unique_ptr<MapOutput> output;
+  std::optional<Failure> failure = failure_of([&] {
+    std::optional<PartWriter> part;
+    const OpenSink open_part = [&](Schema schema) -> RecordSink& {
+      return part.emplace(job_, committer_, attempt, schema);
+    };
+    output = task.work(attempt, open_part, on_input_read);
+  });
+  attempt.on_idle(false);
+  if (failure) return failure;
+
+  log_what_it_printed(attempt);
+  recorder_.end(attempt, true);
+  if (!committer_.commit_attempt(attempt.id, attempt.counters)) {
+    emit({event::AttemptStopped{name, "another attempt finished first"}});
+    emit({event::TaskEnded{task.id, task.input_size, committer_.recover_task(task.id)}});
+    return std::nullopt;
+  }
+  if (output) output->commit();
+  emit({event::AttemptFinished{name, attempt.status, attempt.counters}});
+  emit({event::TaskEnded{task.id, task.input_size, std::move(attempt.counters)}});
+  return std::nullopt;
+}
+
+void Executor::fail_attempt(const Task& task, const Attempt& attempt, Failure failure, bool is_final) {
+  // A scheduler signals every process of a job, and the program may get its signal before we get ours.
+  if (failure.exit && failure.exit->code == 128 + SIGTERM)
+    job_.context.stop.wait_for(std::chrono::milliseconds(500));
+  committer_.abort_attempt(attempt.id);
+
+  const Phase phase = task.id.phase;
+  const std::lock_guard lock(mutex_);
+  job_.context.check_stop();  // Under the lock, so that nothing fails after the attempt that fails the job.
+  recorder_.end(attempt, false);
+  if (phase == Phase::kReduce) failed_reduces_.insert(task.id.number);
+  emit_({event::AttemptFailed{attempt.id.text(), attempt.status, std::move(failure), is_final,
+                              recorder_.repeat_command(task.id)}});
+  if (!is_final) return;
+  std::set<int>& lost = given_up_[static_cast<int>(phase)];
+  lost.insert(task.id.number);
+  if (job_.spec.of(phase).tolerates(std::ssize(lost),
+                                    phase == Phase::kMap ? tasks_.maps_in_job : job_.spec.reduces))
+    return emit_({event::TaskEnded{task.id, task.input_size}});
+  job_.context.stop.raise();
+  throw TaskFailed(attempt.id.text());
+}
+
+void Executor::preserve_inputs() {
+  for (const int partition : failed_reduces_) tasks_.reduce_source->preserve(partition);
+}
+
+void Executor::emit(const Event& event) {
+  const std::lock_guard lock(mutex_);
+  emit_(event);
+}
+
+}  // namespace pipes

@@ -1,0 +1,162 @@
+#include "execute/task_bodies.h"
+
+#include "base/text.h"
+#include "conf/keys.h"
+#include "execute/counting.h"
+#include "record/groups.h"
+#include "wire/vint.h"
+
+namespace pipes {
+namespace {
+
+class NoRecords final : public SplitReader {
+ public:
+  Schema schema() const override { return {Type::kLong, Type::kText}; }
+  Batch read() override { return {}; }
+  uint64_t bytes_read() const override { return 0; }
+};
+
+// Says that a failure to read is no fault of the program that was waiting for the records.
+class BlamedInput final : public RecordSource {
+ public:
+  explicit BlamedInput(RecordSource& source) : source_(source) {}
+
+  Schema schema() const override { return source_.schema(); }
+
+  Batch read() override {
+    try {
+      return source_.read();
+    } catch (const PermanentError& error) {
+      throw AttemptError({.summary = error.what(),
+                          .details = {"the input cannot be read; the mapper is not at fault"},
+                          .is_permanent = true});
+    }
+  }
+
+ private:
+  RecordSource& source_;
+};
+
+// The size of the records as Hadoop serializes them.
+int64_t serialized_bytes(const Batch& batch, Schema schema) {
+  size_t total = 0;
+  size_t any_bits = 0;
+  for (const auto& [key, value] : batch.records) {
+    total += key.size() + value.size();
+    any_bits |= key.size() | value.size();
+  }
+  for (const auto& [type, side] :
+       {std::pair(schema.key, &Record::key), std::pair(schema.value, &Record::value)}) {
+    if (type == Type::kBytes || type == Type::kTypedBytes) total += 4 * batch.records.size();
+    if (type == Type::kText && any_bits < 128) total += batch.records.size();
+    if (type == Type::kText && any_bits >= 128) {
+      for (const Record& record : batch.records) total += vint_size_of(std::ssize(record.*side));
+    }
+  }
+  return static_cast<int64_t>(total);
+}
+
+// A reducer often chokes on a line that a mapper printed by mistake, which has no value.
+class StrayLines {
+ public:
+  void see(const Batch& batch, uint64_t without_value) {
+    count_ += without_value;
+    // Where most have no value that is the job's way, and looking for more examples would only cost time.
+    if (without_value == 0 || (without_value == batch.records.size() && count_ > kBatchRecords)) return;
+    for (const Record& record : batch.records) {
+      if (examples_.size() == kExamples) return;
+      if (!record.value.empty() || (!examples_.empty() && record.key == last_key_)) continue;
+      examples_.push_back('"' + excerpt(last_key_ = record.key, 80) + '"');
+    }
+  }
+
+  void point_out(uint64_t records, Failure& failure) const {
+    if (!failure.exit || failure.is_permanent || count_ == 0 || count_ > records / 2) return;
+    failure.details.push_back(
+        fmt::format("unlike the rest of its input, {} had no value: {}. Does the mapper print to stdout what "
+                    "it meant for stderr?",
+                    count_of(count_, "line"), join(examples_, ", ")));
+  }
+
+ private:
+  static constexpr size_t kExamples = 3;
+
+  uint64_t count_ = 0;
+  std::string last_key_;
+  std::vector<std::string> examples_;
+};
+
+}  // namespace
+
+void run_map(const Job& job, Attempt& attempt, const Split& split, const OpenSink& open_output,
+             const OnInputRead& on_input_read) {
+  if (!split.ranges.empty()) {
+    attempt.conf.set(keys.input_file, split.ranges[0].uri);
+    attempt.conf.set(keys.input_start, static_cast<int64_t>(split.ranges[0].start));
+    attempt.conf.set(keys.input_length, static_cast<int64_t>(split.ranges[0].length));
+  }
+  const std::unique_ptr<SplitReader> reader =
+      job.spec.host_reads ? job.input_format->open(split) : std::make_unique<NoRecords>();
+  BlamedInput blamed(*reader);
+  CountingSource input(blamed, attempt, [&, length = split.length()](const Batch&) {
+    on_input_read(std::min(reader->bytes_read(), length));
+  });
+  const Schema schema = job.mapper->output_schema(input.schema());
+  int64_t bytes = 0;
+  CountingSink output(open_output(schema),
+                      [&](const Batch& batch) { bytes += serialized_bytes(batch, schema); });
+  job.mapper->run(attempt, input, output);
+  reader->check_unchanged();
+
+  Counters& counters = attempt.counters;
+  counters.add(counter::kMapInputRecords, input.count);
+  counters.add(counter::kMapOutputRecords, output.count);
+  counters.add(counter::kBytesRead, static_cast<int64_t>(reader->bytes_read()));
+  if (job.spec.reduces > 0) {
+    counters.add(counter::kMapOutputBytes, bytes);
+    for (const CounterName name :
+         {counter::kCombineInputRecords, counter::kCombineOutputRecords, counter::kSpilledRecords})
+      counters.add(name, 0);
+  }
+  output.finish();
+}
+
+void run_reduce(const Job& job, Attempt& attempt, RecordSource& sorted, const OpenSink& open_output,
+                const OnInputRead& on_input_read) {
+  const Schema schema = sorted.schema();
+  GroupFinder finder;
+  StrayLines strays;
+  int64_t groups = 0;
+  int64_t bytes = 0;
+  uint64_t records = 0;
+  CountingSource input(sorted, attempt, [&](const Batch& batch) {
+    int64_t starts = 0;
+    uint64_t without_value = 0;
+    finder.walk(batch, [&](const Record& record, bool starts_group) {
+      starts += starts_group;
+      without_value += record.value.empty();
+    });
+    groups += starts;
+    strays.see(batch, without_value);
+    bytes += serialized_bytes(batch, schema);
+    on_input_read(records += batch.records.size());
+  });
+  CountingSink output(open_output(job.reducer->output_schema(schema)));
+  try {
+    job.reducer->run(attempt, input, output);
+  } catch (AttemptError& error) {
+    if (schema == Schema() && job.spec.mapper.kind != StepSpec::Kind::kPipesProgram)
+      strays.point_out(records, error.failure);
+    throw;
+  }
+  // A command may leave a little unread, but a stream is whole only if its end is seen.
+  while (!input.read().empty()) {
+  }
+  attempt.counters.add(counter::kReduceInputGroups, groups);
+  attempt.counters.add(counter::kReduceShuffleBytes, bytes);
+  attempt.counters.add(counter::kReduceInputRecords, input.count);
+  attempt.counters.add(counter::kReduceOutputRecords, output.count);
+  output.finish();
+}
+
+}  // namespace pipes

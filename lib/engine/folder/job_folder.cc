@@ -1,0 +1,184 @@
+#include "folder/job_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "folder/manifest.h"
+#include "folder/saved_run.h"
+
+namespace pipes {
+
+void JobFolder::check_new(const std::string& path) {
+  const std::string whole = absolute_path(path);
+  std::string nearest = whole;
+  while (!path_exists(nearest)) nearest = parent_path(nearest);
+  if (!is_folder(nearest)) throw Error("cannot make the folder {}: {} is a file", whole, nearest);
+  if (nearest != whole) {
+    if (access(nearest.c_str(), W_OK) != 0) throw errno_error("cannot make the folder {}", whole);
+    return;
+  }
+  if (path_exists(whole + "/job.json")) {
+    throw UsageError("{0} is the folder of another job; remove it, or carry that job on with --resume {0}",
+                     shell_quote(path));
+  }
+  // job.json is written last, so these alone are what a job that was killed as it started leaves.
+  const std::vector<std::string> names = list_folder(whole);
+  for (const std::string& name : names) {
+    if (names == std::vector<std::string>{"settings.json"} ||
+        (name != "stdin" && name != "splits.jsonl" && name != "settings.json" && name != "job.json.new")) {
+      throw UsageError("--job-dir takes a new or empty folder, and {} holds {}", path, name);
+    }
+  }
+}
+
+std::string JobFolder::create(const std::string& path) {
+  check_new(path);
+  std::string whole = absolute_path(path);
+  make_folders(parent_path(whole));
+  make_folders(whole, 0700);
+  if (chmod(whole.c_str(), 0700) != 0) throw errno_error("cannot make {} private", whole);
+  return whole;
+}
+
+void JobFolder::lock() {
+  lock_ = Fd(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  while (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    // pipes-inspect asks whether the job runs by sharing the lock for an instant.
+    if (flock(lock_.get(), LOCK_SH | LOCK_NB) != 0) throw UsageError("the job in {} is still running", path_);
+    flock(lock_.get(), LOCK_UN);
+    usleep(100 + getpid() % 1000);
+  }
+}
+
+SplitList JobFolder::read_splits() const {
+  File file = File::open(splits_path());
+  return pipes::read_splits(file, file.name());
+}
+
+std::string JobFolder::make_journals_folder() const {
+  make_folders(path_ + "/journals", 0700);
+  return path_ + "/journals";
+}
+
+std::string JobFolder::make_folder_for(const AttemptId& attempt) const {
+  if (!is_folder(path_)) throw Error("the job folder {} is gone", path_);
+  std::string folder = folder_for(attempt);
+  make_folders(folder, 0700);
+  return folder;
+}
+
+AttemptId JobFolder::claim_attempt(AttemptId wanted) const {
+  make_folders(parent_path(folder_for(wanted)), 0700);
+  for (; mkdir(folder_for(wanted).c_str(), 0700) != 0; ++wanted.number) {
+    if (errno != EEXIST) throw errno_error("cannot make {}", folder_for(wanted));
+  }
+  return wanted;
+}
+
+void JobFolder::discard_results(const AttemptId& attempt) const {
+  remove_tree(run_in(folder_for(attempt)));
+  remove_tree(index_of_run(run_in(folder_for(attempt))));
+  remove_tree(output_in(folder_for(attempt)));
+}
+
+bool JobFolder::has_finished_tasks() const {
+  return is_folder(path_ + "/done") && !list_folder(path_ + "/done").empty();
+}
+
+void JobFolder::open_commits() {
+  const std::string done = path_ + "/done";
+  if (mkdir(done.c_str(), 0700) != 0 && errno != EEXIST) throw errno_error("cannot make {}", done);
+  done_ = Fd(open(done.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!done_) throw errno_error("cannot open {}", done);
+}
+
+void JobFolder::uncommit_all() const {
+  for (const std::string& name : list_folder(path_)) {
+    if (name.ends_with(".input") || name == "undone") remove_tree(path_ + "/" + name);
+  }
+  if (path_exists(path_ + "/done")) rename_path(path_ + "/done", path_ + "/undone");
+  remove_tree(path_ + "/undone");
+}
+
+std::string JobFolder::folder_of(TaskId task) const {
+  return fmt::format("{}/done/{}-{:06}", path_, name_of(task.phase), task.number);
+}
+
+// A link is made whole or not at all, and only once, even on a file system that machines share.
+bool JobFolder::commit(const AttemptId& attempt, const Counters& counters) const {
+  write_file(make_folder_for(attempt) + "/output.checksum", fingerprint_of(output_in(folder_for(attempt))),
+             0600);
+  write_file(make_folder_for(attempt) + "/counters.json", counters.to_json().dump(), 0600);
+  const std::string link = folder_of({attempt.phase, attempt.task});
+  const std::string target = "../attempts/" + attempt.text();
+  if (symlinkat(target.c_str(), done_.get(), base_name(link).c_str()) == 0) return true;
+  if (errno == ENOENT || errno == ESTALE) throw taken_away();
+  if (errno != EEXIST) throw errno_error("cannot make {}", link);
+  return std::filesystem::read_symlink(link) == target;  // NFS may repeat a call that had succeeded.
+}
+
+void JobFolder::refresh() const {
+  for (const std::string& folder : {path_, path_ + "/done"})
+    Fd(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).reset();
+}
+
+void JobFolder::close_maps(const std::set<int>& given_up) const {
+  const std::string path = closed_maps_path();
+  if (path_exists(path)) return;
+  make_folders(parent_path(path), 0700);
+  write_file(path + ".new", Json{{"version", kJobFolderVersion}, {"given_up", given_up}}.dump() + "\n", 0600);
+  rename_path(path + ".new", path);
+}
+
+std::set<int> JobFolder::given_up_maps() const {
+  const std::string path = closed_maps_path();
+  if (!path_exists(path)) return {};
+  try {
+    return parse_json_object(read_file(path), path).at("given_up").get<std::set<int>>();
+  } catch (const Json::exception& error) {
+    throw Error("{} is damaged: {}", path, error.what());
+  }
+}
+
+std::vector<std::string> JobFolder::runs_of_maps() const {
+  refresh();
+  const std::set<int> given_up = given_up_maps();
+  std::vector<std::string> paths;
+  for (const NumberedSplit& split : read_splits().splits) {
+    if (given_up.contains(split.task)) continue;
+    const std::string link = folder_of({Phase::kMap, split.task});
+    if (!path_exists(link)) {
+      throw UsageError(
+          "{} holds no input for this reduce: map {} left no run there. Runs are kept with --job-dir, and a "
+          "partition's input if its reduce failed",
+          path_, split.task);
+    }
+    paths.push_back(run_in(link));
+  }
+  return paths;
+}
+
+std::optional<Counters> JobFolder::counters_of(TaskId task) const {
+  if (!path_exists(folder_of(task))) return std::nullopt;
+  const std::string path = folder_of(task) + "/counters.json";
+  return Counters::from_json(parse_json_object(read_file(path), path));
+}
+
+void JobFolder::check_outputs() const {
+  if (!is_folder(path_ + "/done")) return;
+  for (const std::string& name : list_folder(path_ + "/done")) {
+    const std::string link = fmt::format("{}/done/{}", path_, name);
+    if (is_regular_file(link)) continue;
+    if (is_folder(link) && read_file(link + "/output.checksum") == fingerprint_of(output_in(link))) continue;
+    throw Error("{} is damaged: a checksum is wrong. To run that task again: rm {}", output_in(link),
+                shell_quote(link));
+  }
+}
+
+}  // namespace pipes

@@ -1,0 +1,193 @@
+#include "folder/saved_run.h"
+
+#include <algorithm>
+
+#include "segment/segments.h"
+#include "shuffle/sorter.h"
+#include "wire/vint.h"
+
+namespace pipes {
+namespace {
+
+constexpr std::string_view kMagic = "\x89PIPEX\n";
+constexpr char kIndexVersion = 1;
+constexpr size_t kEntriesOffset = kMagic.size() + 1 + 8;
+constexpr size_t kEntryBytes = 4 + 3 * 8;
+
+template <typename Integer>
+void append_number(std::string& bytes, Integer value) {
+  bytes.resize(bytes.size() + sizeof value);
+  put_big_endian(&bytes[bytes.size() - sizeof value], value);
+}
+
+// Takes batches of one partition each, in order.
+class IndexedRunWriter final : public RecordSink {
+ public:
+  IndexedRunWriter(std::string path, const SegmentHeader& header)
+      : path_(std::move(path)),
+        file_(File::create(path_, 0600)),
+        bytes_(std::make_unique<OutputBuffer>(file_)) {
+    write_stream_start(bytes_);
+    segment_ = std::make_unique<SegmentWriter>(bytes_, header, no_counters_);
+    append_number(index_, offset_ = bytes_.size());
+  }
+
+  void write(const Batch& batch) override {
+    if (batch.partitions.front() != partition_) start_partition(batch.partitions.front());
+    segment_->write(batch);
+    records_ += batch.records.size();
+  }
+
+  void finish() override {
+    start_partition(partition_ + 1);
+    segment_->finish();
+    write_stream_end(bytes_);
+    bytes_.finish();
+    file_.finish();
+    append_number(index_, checksum(index_));
+    write_file(index_of_run(path_), index_, 0600);
+  }
+
+ private:
+  void start_partition(uint32_t next) {
+    segment_->set_partition(next);  // Writes the last block of the one before.
+    if (records_ > 0) {
+      append_number(index_, partition_);
+      for (const uint64_t number : {offset_, bytes_.size() - offset_, records_})
+        append_number(index_, number);
+    }
+    partition_ = next;
+    offset_ = bytes_.size();
+    records_ = 0;
+  }
+
+  const std::string path_;
+  const Counters no_counters_;
+  File file_;
+  MeasuredSink bytes_;  // Buffered, since a job with many reducers has many small blocks.
+  std::unique_ptr<SegmentWriter> segment_;
+  std::string index_ = std::string(kMagic) + kIndexVersion;
+  uint32_t partition_ = 0;
+  uint64_t offset_ = 0;
+  uint64_t records_ = 0;
+};
+
+// A run's head and then one range of it, which together read as the start of a stream.
+class HeadAndRange final : public ByteSource {
+ public:
+  HeadAndRange(const std::string& path, uint64_t head_size, uint64_t offset, uint64_t size)
+      : file_(File::open(path)), end_(head_size), next_range_(offset, offset + size) {}
+
+  size_t read(char* into, size_t capacity) override {
+    if (position_ == end_) std::tie(position_, end_) = std::exchange(next_range_, {});
+    const size_t size = file_.read_at(position_, into, std::min<uint64_t>(capacity, end_ - position_));
+    position_ += size;
+    return size;
+  }
+
+ private:
+  const File file_;
+  uint64_t position_ = 0;
+  uint64_t end_;
+  std::pair<uint64_t, uint64_t> next_range_;
+};
+
+// A slice has no trailer, so the index says where its records end.
+class SliceRecords final : public RecordSource {
+ public:
+  SliceRecords(StreamReader& stream, const std::string& name, uint32_t partition, uint64_t records)
+      : stream_(stream), name_(name), partition_(partition), left_(records) {}
+
+  Schema schema() const override { return stream_.schema(); }
+
+  Batch read() override {
+    if (left_ == 0) return {};
+    const Batch batch = stream_.read();
+    if (batch.partitions.empty() || batch.partitions.front() != partition_ || batch.records.size() > left_)
+      throw PermanentError("{} is not as its index says", name_);
+    left_ -= batch.records.size();
+    return batch;
+  }
+
+ private:
+  StreamReader& stream_;
+  const std::string& name_;
+  const uint32_t partition_;
+  uint64_t left_;
+};
+
+}  // namespace
+
+std::string index_of_run(const std::string& path) { return path + ".index"; }
+
+void save_run(const Shuffle& shuffle, const std::vector<Run>& runs, const std::string& path) {
+  IndexedRunWriter writer(path, sorted_header(shuffle));
+  shuffle.write_to(runs, writer);
+  writer.finish();
+}
+
+SavedRuns::SavedRuns(std::vector<std::string> paths, const std::vector<int>& partitions)
+    : paths_(std::move(paths)) {
+  for (const int partition : partitions) slices_[partition];
+  for (size_t run = 0; run < paths_.size(); ++run) read_index(run);
+}
+
+void SavedRuns::read_index(size_t run) {
+  const std::string path = index_of_run(paths_[run]);
+  const std::string bytes = read_file(path);
+  if (!bytes.starts_with(kMagic) || bytes.size() < kEntriesOffset + 8)
+    throw PermanentError("{} is not the index of a run, or was cut short", path);
+  if (const auto version = static_cast<unsigned char>(bytes[kMagic.size()]); version != kIndexVersion)
+    throw PermanentError("{} has format version {}; this release reads version {}", path, version,
+                         int{kIndexVersion});
+  const size_t end = bytes.size() - 8;
+  if ((end - kEntriesOffset) % kEntryBytes != 0 ||
+      checksum({bytes.data(), end}) != get_big_endian<uint64_t>(&bytes[end]))
+    throw PermanentError("{} is damaged: its checksum is wrong", path);
+
+  const auto number_at = [&](size_t at) { return get_big_endian<uint64_t>(&bytes[at]); };
+  head_sizes_.push_back(number_at(kEntriesOffset - 8));
+  for (size_t at = kEntriesOffset; at < end; at += kEntryBytes) {
+    if (const auto wanted = slices_.find(get_big_endian<uint32_t>(&bytes[at])); wanted != slices_.end())
+      wanted->second.push_back({run, number_at(at + 4), number_at(at + 12), number_at(at + 20)});
+  }
+}
+
+uint64_t SavedRuns::record_count(int partition) const {
+  uint64_t count = 0;
+  for (const Slice& slice : slices_.at(partition)) count += slice.records;
+  return count;
+}
+
+std::shared_ptr<Shuffle> SavedRuns::fetch(int partition, const JobContext& context,
+                                          const MakeShuffle& make) const {
+  std::shared_ptr<Shuffle> shuffle;
+  for (const Slice& slice : slices_.at(partition)) {
+    context.check_stop();
+    fetch_slice(partition, slice, make, shuffle);
+  }
+  if (!shuffle && !paths_.empty())
+    fetch_slice(partition, {}, make, shuffle);  // For the types, which any head names.
+  return shuffle;
+}
+
+void SavedRuns::fetch_slice(uint32_t partition, const Slice& slice, const MakeShuffle& make,
+                            std::shared_ptr<Shuffle>& shuffle) const {
+  const std::string& path = paths_[slice.run];
+  const std::string name = fmt::format("partition {} of {}", partition, path);
+  HeadAndRange bytes(path, head_sizes_[slice.run], slice.offset, slice.size);
+  InputBuffer input(bytes, std::min<uint64_t>(slice.size + 4096, 1 << 20));
+  StreamReader stream(input, name);
+  if (!stream.next_segment()) throw PermanentError("{} holds no map's output", path);
+
+  const SegmentHeader& header = stream.header();
+  if (!shuffle || shuffle->schema() != header.schema) shuffle = make(header.schema);
+  if (header.partitions != shuffle->partitions() || header.order != shuffle->order().settings())
+    throw PermanentError("{} was sorted for another count of reducers, or another comparator", path);
+  SliceRecords records(stream, name, partition, slice.records);
+  Sorter sorter(*shuffle, shuffle->store());
+  sorter.add_sorted(records);
+  shuffle->add(static_cast<int>(slice.run), sorter.take_runs());
+}
+
+}  // namespace pipes

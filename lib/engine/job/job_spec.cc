@@ -1,0 +1,106 @@
+#include "job/job_spec.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/text.h"
+#include "conf/keys.h"
+#include "order/key_order.h"
+#include "order/partitioner.h"
+#include "stock/stock.h"
+#include "storage/storage.h"
+
+namespace pipes {
+namespace {
+
+void add_job_keys(Configuration& conf) {
+  const auto add = [&](const Key& key, std::string_view value) {
+    if (!conf.has(key)) conf.set(key, value);
+  };
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const char* const user = std::getenv("USER");
+  add(keys.job_id, fmt::format("job_{}_0001", now / std::chrono::microseconds(1)));
+  add(keys.job_name, is_pipes_job(conf) ? "pipes" : "streamjob");
+  add(keys.user_name, user != nullptr ? user : getuid() == 0 ? "root" : std::to_string(getuid()));
+  add(keys.working_dir, "file:" + absolute_path("."));
+  for (const Key* key : std::initializer_list<const Key*>{&keys.framework, &keys.sort_mb, &keys.sort_factor,
+                                                          &keys.task_timeout, &keys.map.max_attempts,
+                                                          &keys.reduce.max_attempts, &keys.file_buffer_size})
+    conf.set_default(*key);
+  if (is_pipes_job(conf)) {
+    conf.set_default(keys.is_java_reader);
+    conf.set_default(keys.is_java_writer);
+  }
+  if (!conf.has(keys.stand_in_root)) conf.set_default(keys.default_fs);
+  conf.set(keys.reduces, conf.get(keys.reduces));
+}
+
+PhaseSpec resolve_phase(const Configuration& conf, const PhaseKeys& its) {
+  PhaseSpec phase{conf.get(its.max_attempts),
+                  std::clamp<int64_t>(conf.get(its.max_failures_percent), 0, 100)};
+  if (const int64_t limit = conf.get(its.running_limit); limit > 0) phase.running_limit = limit;
+  if (conf.has(its.local_tasks_maximum)) phase.local_maximum = conf.get(its.local_tasks_maximum);
+  return phase;
+}
+
+StepSpec resolve_step(const Configuration& conf, Role role, const RoleKeys& its) {
+  using enum StepSpec::Kind;
+  const std::string command = conf.get_raw(its.command);
+  if (command.empty()) {
+    if (is_pipes_job(conf) && role != Role::kCombiner && !conf.get(its.is_java)) return {kPipesProgram};
+    const std::string name = conf.get(its.java_class);
+    return {name.empty() ? kNone : kClass, name};
+  }
+  if (role != Role::kMapper && to_lower(command) == "aggregate")
+    return {kClass, std::string(role == Role::kReducer ? kAggregateReducer : kAggregateCombiner)};
+  return {std::ranges::count(stock_class_names(), command) > 0 ? kClass : kCommand, command};
+}
+
+}  // namespace
+
+JobSpec::JobSpec(Configuration given) : settings(std::move(given)) {
+  check_keys(settings);
+  add_job_keys(settings);
+  check_key_order(settings);
+  check_partitioner(settings);
+  settings.get(keys.task_timeout);  // Hadoop refuses a malformed value of each, whatever the job.
+  settings.get(keys.slow_start);
+
+  id = settings.get_raw(keys.job_id);
+  home_folder = home_folder_of(settings);
+  reduces = static_cast<uint32_t>(settings.get(keys.reduces));
+  map = resolve_phase(settings, keys.map);
+  reduce = resolve_phase(settings, keys.reduce);
+  mapper = resolve_step(settings, Role::kMapper, keys.mapper);
+  reducer = resolve_step(settings, Role::kReducer, keys.reducer);
+  if (reduces > 0) combiner = resolve_step(settings, Role::kCombiner, keys.combiner);
+  if (combiner.kind != StepSpec::Kind::kNone) {
+    const auto buffer_bytes = static_cast<double>(settings.get(keys.sort_mb) << 20);
+    spill_bytes = 1 + static_cast<uint64_t>(settings.get(keys.spill_percent) * buffer_bytes);
+  }
+  max_counters = settings.get(keys.max_counters);
+
+  is_pipes = is_pipes_job(settings);
+  if (is_pipes && !settings.has(keys.executable))
+    throw UsageError("No application program defined; give a Pipes program");
+  host_reads = mapper.kind != StepSpec::Kind::kPipesProgram || settings.get(keys.is_java_reader);
+  host_writes = reducer.kind != StepSpec::Kind::kPipesProgram || settings.get(keys.is_java_writer);
+  keeps_downlink = is_pipes && settings.get(keys.keep_command_file);
+  is_output_lazy = settings.get(keys.lazy_output);
+  marks_success = settings.get(keys.mark_success);
+}
+
+bool is_pipes_job(const Configuration& conf) {
+  return conf.has(keys.job_kind) ? conf.get(keys.job_kind) == "pipes" : conf.has(keys.executable);
+}
+
+std::string home_folder_of(const Configuration& conf) {
+  const std::string home = conf.get_raw(keys.working_dir);
+  return absolute_path(home.starts_with("file:") ? home.substr(5) : ".");
+}
+
+const PhaseKeys& keys_of(Phase phase) { return phase == Phase::kMap ? keys.map : keys.reduce; }
+
+}  // namespace pipes

@@ -1,0 +1,181 @@
+// An output folder on this machine. It is staged on the same file system, and one rename puts it in place.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "output/destination.h"
+#include "record/block.h"
+#include "storage/uri.h"
+
+namespace pipes {
+namespace {
+
+std::optional<FileStatus> own_status_of(const std::string& path) {
+  struct stat found {};
+  if (lstat(path.c_str(), &found) != 0) {
+    if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+    throw errno_error("cannot examine {}", printable(path));
+  }
+  return FileStatus{
+      .uri = base_name(path),
+      .is_folder = S_ISDIR(found.st_mode),
+      .size = static_cast<uint64_t>(found.st_size),
+      .modified_ns = static_cast<int64_t>(found.st_mtim.tv_sec * 1'000'000'000ULL + found.st_mtim.tv_nsec),
+      .id = found.st_ino};
+}
+
+bool is_mount_point(const std::string& path) {
+  struct statx found {};
+  return statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &found) == 0 &&
+         (found.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
+class LocalDestination final : public Destination {
+ public:
+  LocalDestination(const Job& job, std::string uri, std::string path)
+      : job_(job), uri_(std::move(uri)), path_(std::move(path)) {
+    claim();
+  }
+
+  ~LocalDestination() override {
+    if (!staging_.empty()) job_.context.keeper.remove_soon(staging_);
+  }
+
+  // A program with its own writer may add to a folder that a link leads to.
+  std::optional<FileStatus> status() const override {
+    std::optional<FileStatus> found = own_status_of(path_);
+    if (found && !found->is_folder) found->is_folder = is_folder(path_);
+    return found;
+  }
+
+  std::vector<FileStatus> list(const std::string& inner_folder) const override {
+    const std::string folder = path_ + "/" + inner_folder;
+    std::vector<FileStatus> entries;
+    for (const std::string& name : list_folder(folder)) {
+      if (std::optional<FileStatus> entry = own_status_of(folder + name))
+        entries.push_back(std::move(*entry));
+    }
+    return entries;
+  }
+
+  // Both where a link lies and where it leads.
+  bool holds(const std::string& place) const override {
+    if (!Uri::parse(place).scheme.empty()) return false;
+    const auto real = [](const std::string& path) {
+      return real_path(path).value_or(absolute_path(path)) + "/";
+    };
+    const std::string inside = real(path_);
+    return real(place).starts_with(inside) ||
+           (real(parent_path(place)) + base_name(place) + "/").starts_with(inside);
+  }
+
+  std::string stage(Arrival arrival) override {
+    if (arrival == Arrival::kReplacing && !is_real_folder(path_))
+      throw Error("--overwrite replaces only a job's output folder, and {} is not a folder",
+                  printable(path_));
+    if (arrival == Arrival::kReplacing && is_mount_point(path_))
+      throw Error("--overwrite cannot replace {}, which is a mount point; name a folder in it",
+                  printable(path_));
+    std::string parent = parent_path(path_);
+    while (!path_exists(parent)) parent = parent_path(parent);
+    if (!is_folder(parent))
+      throw Error("cannot make the folder {}: {}", printable(parent_path(path_)), describe_errno(ENOTDIR));
+    return staging_ = job_.context.keeper.make_scratch_folder(
+               arrival == Arrival::kAdding
+                   ? path_ + "/_temporary-"
+                   : child_uri(parent, fmt::format(".{:.200}.pipes-", base_name(path_))));
+  }
+
+  void open() override {
+    if (claim_) return;
+    make_folders(parent_path(path_));
+    claim();
+  }
+
+  void send(const std::string& whole, Arrival arrival) override {
+    if (arrival != Arrival::kNew) sync_tree(whole);
+  }
+
+  void deliver(const std::string& whole, Arrival arrival) override {
+    if (arrival == Arrival::kAdding) return add(whole);
+    if (arrival == Arrival::kReplacing) return replace(whole);
+    if (rename(whole.c_str(), path_.c_str()) == 0) return;
+    if (errno == ENOTEMPTY || errno == EEXIST)
+      throw Error("Output directory {} already exists: it appeared while the job ran", printable(uri_));
+    throw errno_error("cannot put the output at {}", printable(path_));
+  }
+
+  std::string local_folder(const std::string&) const override { return path_; }
+
+ private:
+  // A lock on one byte of the parent folder, chosen by the output's name, leaves nothing behind however we
+  // end. It only spares the loser its work: where there are no locks, the rename still has one winner.
+  void claim() {
+    claim_ = Fd(::open(parent_path(path_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!claim_) return;
+    struct flock byte {};
+    byte.l_start = static_cast<off_t>(checksum(base_name(path_)) >> 2);
+    byte.l_len = 1;
+    // A folder takes only read locks, so looking for one and taking it need a lock of their own.
+    for (int tries = 0; flock(claim_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && tries < 100;
+         ++tries)
+      usleep(1000);
+    struct flock other = byte;
+    other.l_type = F_WRLCK;
+    if (fcntl(claim_.get(), F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK)
+      throw Error("Output directory {} already exists: another job is writing it", printable(uri_));
+    byte.l_type = F_RDLCK;
+    fcntl(claim_.get(), F_OFD_SETLK, &byte);
+    flock(claim_.get(), LOCK_UN);
+  }
+
+  void add(const std::string& whole) const {
+    const std::string marker = child_uri(path_, kSuccess);
+    const std::string new_marker = child_uri(whole, kSuccess);
+    if (unlink(marker.c_str()) != 0 && errno != ENOENT)
+      throw errno_error("cannot remove {}", printable(marker));
+    merge_folder(whole, path_, [&](const std::string& from, const std::string& to) {
+      if (from != new_marker) rename_path(from, to);
+    });
+    if (path_exists(new_marker)) rename_path(new_marker, marker);
+  }
+
+  // The earlier output goes with the staging folder, but only once the new one has its name.
+  void replace(const std::string& whole) const {
+    if (renameat2(AT_FDCWD, whole.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0) return;
+    if (errno != EINVAL && errno != ENOSYS)
+      throw errno_error("cannot put the output at {}", printable(path_));
+    const std::string aside = staging_ + "-replaced";  // NFS cannot exchange.
+    replace_by_renames(*storage_for("file:/", job_.settings), "file:" + whole, "file:" + path_,
+                       "file:" + aside);
+    job_.context.keeper.discard(aside);
+  }
+
+  const Job& job_;
+  const std::string uri_;
+  const std::string path_;
+  std::string staging_;
+  Fd claim_;
+};
+
+}  // namespace
+
+std::unique_ptr<Destination> make_local_destination(const Job& job, std::string uri, std::string path) {
+  return std::make_unique<LocalDestination>(job, std::move(uri), std::move(path));
+}
+
+void merge_folder(const std::string& from, const std::string& to,
+                  const std::function<void(const std::string&, const std::string&)>& put) {
+  make_folders(to);
+  for (const std::string& name : list_folder(from)) {
+    const std::string entry = child_uri(from, name);
+    is_real_folder(entry) ? merge_folder(entry, child_uri(to, name), put) : put(entry, child_uri(to, name));
+  }
+}
+
+}  // namespace pipes
