@@ -6,10 +6,8 @@
 
 namespace pipes {
 
-inline constexpr std::string_view kSampleKey = "pipes.sample.records";
-
-// `whole`, limited to the first records of each file if `conf` has kSampleKey. Splits that lie past those
-// records are not planned. Throws UsageError.
+// `whole`, limited to the first records of each file if `conf` has pipes.sample.records. Splits that lie past
+// those records are not planned. Throws UsageError.
 std::unique_ptr<InputFormat> sampled(std::unique_ptr<InputFormat> whole, const Configuration& conf);
 
 }  // namespace pipes
