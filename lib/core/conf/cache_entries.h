@@ -8,9 +8,6 @@
 
 namespace pipes {
 
-inline constexpr std::string_view kCacheFiles = "mapreduce.job.cache.files";
-inline constexpr std::string_view kCacheArchives = "mapreduce.job.cache.archives";
-
 struct CacheEntry {
   std::string path;  // Or URI, as it was given.
   std::string name;  // The #name, or else the base name.

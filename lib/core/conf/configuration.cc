@@ -73,8 +73,21 @@ std::optional<int64_t> parse_decimal_or_hex(std::string_view text) {
   return value;
 }
 
-[[noreturn]] void refuse_value(std::string_view key, std::string_view expected, std::string_view value) {
-  throw UsageError("{} must be {}, not '{}'", key, expected, excerpt(value));
+std::optional<int64_t> parse_size_with_suffix(std::string_view text) {
+  std::string digits = to_lower(trim(text));
+  const size_t power = digits.empty() ? 0 : std::string_view("kmgtpe").find(digits.back()) + 1;
+  if (power > 0) digits.pop_back();
+  const std::optional<int64_t> count = parse_integer(digits);
+  int64_t size = 0;
+  if (!count || __builtin_mul_overflow(*count, int64_t{1} << 10 * power, &size)) return std::nullopt;
+  return size;
+}
+
+template <typename Number>
+Number well_formed(std::optional<Number> value, const Key& key, std::string_view expected,
+                   std::string_view text) {
+  if (!value) throw UsageError("{} must be {}, not '{}'", key.name, expected, excerpt(text));
+  return *value;
 }
 
 }  // namespace
@@ -148,7 +161,9 @@ std::string Configuration::get(std::string_view key, std::string_view fallback) 
 }
 
 int64_t Configuration::get(const IntKey& key, int64_t fallback) const {
-  const int64_t value = get_int(key.name, fallback);
+  if (!has(key)) return fallback;
+  const std::string text = get(key.name);
+  const int64_t value = well_formed(parse_decimal_or_hex(trim(text)), key, "a whole number", text);
   const auto [least, most] = key.range;
   if (value >= least && value <= most) return value;
   if (most == INT64_MAX) throw UsageError("{} must be above {}, not {}", key.name, least - 1, value);
@@ -156,47 +171,29 @@ int64_t Configuration::get(const IntKey& key, int64_t fallback) const {
 }
 
 double Configuration::get(const DoubleKey& key) const {
-  const double value = get_double(key.name, std::get<double>(key.fallback));
+  if (!has(key)) return std::get<double>(key.fallback);
+  const std::string text = get(key.name);
+  const double value = well_formed(parse_double(text), key, "a number", text);
   const auto [least, most] = key.range;
   if (most == INT64_MAX || (value > static_cast<double>(least) && value <= static_cast<double>(most)))
     return value;
   throw UsageError("{} must be above {} and at most {}, not {}", key.name, least, most, value);
 }
 
-int64_t Configuration::get_int(std::string_view key, int64_t fallback) const {
-  if (!has(key)) return fallback;
-  const std::string text = get(key);
-  if (const std::optional<int64_t> value = parse_decimal_or_hex(trim(text))) return *value;
-  refuse_value(key, "a whole number", text);
-}
-
-double Configuration::get_double(std::string_view key, double fallback) const {
-  if (!has(key)) return fallback;
-  const std::string text = get(key);
-  if (const std::optional<double> value = parse_double(text)) return *value;
-  refuse_value(key, "a number", text);
-}
-
-bool Configuration::get_bool(std::string_view key, bool fallback) const {
-  const std::string text = to_lower(trim(get(key)));
+bool Configuration::get(const BoolKey& key, bool fallback) const {
+  const std::string text = to_lower(trim(get(key.name)));
   if (text == "true" || text == "false") return text == "true";
   if (!text.empty()) {
-    warn(key, fmt::format("{}='{}' is neither true nor false; like Hadoop, taking the default, {}", key,
-                          excerpt(text), fallback));
+    warn(key.name, fmt::format("{}='{}' is neither true nor false; like Hadoop, taking the default, {}",
+                               key.name, excerpt(text), fallback));
   }
   return fallback;
 }
 
-int64_t Configuration::get_size(std::string_view key, int64_t fallback) const {
+int64_t Configuration::get(const SizeKey& key, int64_t fallback) const {
   if (!has(key)) return fallback;
-  const std::string text = get(key);
-  std::string digits = to_lower(trim(text));
-  const size_t power = digits.empty() ? 0 : std::string_view("kmgtpe").find(digits.back()) + 1;
-  if (power > 0) digits.pop_back();
-  const std::optional<int64_t> count = parse_integer(digits);
-  int64_t size = 0;
-  if (count && !__builtin_mul_overflow(*count, int64_t{1} << 10 * power, &size)) return size;
-  refuse_value(key, "a size such as 4096, 64k or 128m", text);
+  const std::string text = get(key.name);
+  return well_formed(parse_size_with_suffix(text), key, "a size such as 4096, 64k or 128m", text);
 }
 
 }  // namespace pipes

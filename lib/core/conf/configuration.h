@@ -53,16 +53,11 @@ class Configuration {
   // For a default that depends on other things.
   std::string get(const TextKey& key, std::string_view fallback) const { return get(key.name, fallback); }
   int64_t get(const IntKey& key, int64_t fallback) const;
-  bool get(const BoolKey& key, bool fallback) const { return get_bool(key.name, fallback); }
-  int64_t get(const SizeKey& key, int64_t fallback) const { return get_size(key.name, fallback); }
+  bool get(const BoolKey& key, bool fallback) const;
+  int64_t get(const SizeKey& key, int64_t fallback) const;
 
   // For a name that is known only at run time.
   std::string get(std::string_view key, std::string_view fallback = "") const;
-  int64_t get_int(std::string_view key, int64_t fallback) const;
-  double get_double(std::string_view key, double fallback) const;
-  bool get_bool(std::string_view key, bool fallback) const;
-  // A number that may end in k, m, g, t, p or e, for powers of 1024.
-  int64_t get_size(std::string_view key, int64_t fallback) const;
 
   // The value as it was written; empty if absent.
   std::string get_raw(std::string_view key) const;

@@ -15,10 +15,7 @@
 
 namespace pipes {
 
-// The folder that plays HDFS, if any. Bare paths and hdfs: URIs then land under it.
-inline constexpr std::string_view kStandInRootKey = "pipes.stand-in.root";
-
-// If it is set, its value becomes the setting kStandInRootKey.
+// The variable in which the stand-in's scripts name the folder that plays HDFS.
 inline constexpr char kStandInRootVariable[] = "PIPES_STAND_IN_ROOT";
 
 struct FileStatus {

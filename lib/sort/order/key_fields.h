@@ -32,8 +32,6 @@ struct KeyRange {
 // ignored, as Hadoop's KeyFieldHelper ignores it, but with a warning.
 std::vector<KeyRange> parse_key_ranges(const Configuration& conf, const TextKey& key);
 
-inline constexpr std::string_view kKeyFieldSeparator = "mapreduce.map.output.key.field.separator";
-
 // A bit for each of the 16 bytes at `at` that lies between `low` and `high`, the first in bit 0.
 inline uint32_t bytes_between(const char* at, uint8_t low, uint8_t high) {
   uint8_t bytes __attribute__((vector_size(16)));
