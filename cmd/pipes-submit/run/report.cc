@@ -37,10 +37,10 @@ void warn_of_many_counters(const Counters& counters, int64_t most) {
   const auto& [name, group] =
       *std::max_element(counters.groups().begin(), counters.groups().end(),
                         [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
-  warn_hazard("counters", fmt::format("Too many counters: {} max={}, which fails a job on Hadoop. The group "
-                                      "\"{}\" has {}; use fewer, or raise "
-                                      "mapreduce.job.counters.max",
-                                      counters.size(), most, excerpt(name), group.size()));
+  warn_hazard("counters",
+              fmt::format("Too many counters: {} max={}, which fails a job on Hadoop. The group "
+                          "\"{}\" has {}; use fewer, or raise {}",
+                          counters.size(), most, excerpt(name), group.size(), keys.max_counters.name));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "conf/keys.h"
 #include "execute/counting.h"
-#include "record/groups.h"
+#include "task/groups.h"
 #include "wire/vint.h"
 
 namespace pipes {

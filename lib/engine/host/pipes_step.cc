@@ -6,7 +6,7 @@
 #include "host/environment.h"
 #include "host/handshake.h"
 #include "host/uplink.h"
-#include "record/groups.h"
+#include "task/groups.h"
 #include "wire/file_split.h"
 
 namespace pipes {

@@ -4,11 +4,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "conf/cache_entries.h"
 #include "conf/keys.h"
 #include "host/pipes_step.h"
 #include "host/streaming_step.h"
 #include "stock/stock.h"
+#include "storage/cache_entries.h"
 #include "storage/glob.h"
 
 namespace pipes {

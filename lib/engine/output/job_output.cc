@@ -7,9 +7,9 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "conf/cache_entries.h"
 #include "conf/keys.h"
 #include "format/codec.h"
+#include "storage/cache_entries.h"
 #include "storage/uri.h"
 
 namespace pipes {

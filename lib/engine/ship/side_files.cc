@@ -7,9 +7,9 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "conf/cache_entries.h"
 #include "os/file.h"
 #include "ship/archive.h"
+#include "storage/cache_entries.h"
 #include "storage/storage.h"
 
 namespace pipes {

@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "conf/cache_entries.h"
 #include "conf/keys.h"
 #include "format/sequence_file.h"
 #include "order/key_order.h"
+#include "storage/cache_entries.h"
 
 namespace pipes {
 namespace {

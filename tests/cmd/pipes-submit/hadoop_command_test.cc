@@ -1,10 +1,10 @@
 #include "hadoop/hadoop_command.h"
 
-#include "conf/cache_entries.h"
 #include "conf/keys.h"
 #include "hadoop/hadoop_log.h"
 #include "os/file.h"
 #include "stock/stock.h"
+#include "storage/cache_entries.h"
 #include "support/support.h"
 #include "tool/options.h"
 

@@ -1,4 +1,4 @@
-#include "conf/cache_entries.h"
+#include "storage/cache_entries.h"
 
 #include "base/error.h"
 #include "base/text.h"
