@@ -12,6 +12,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
+option(CMAKE_UNITY_BUILD "Compile a folder at a time, which reads the large headers far less often" ON)
 option(PIPES_TESTS "Build the tests" ON)
 option(PIPES_WERROR "Treat compiler warnings in lib/ and cmd/ as errors" OFF)
 option(PIPES_STATIC "Link libraries into the tools, which then start sooner" ON)

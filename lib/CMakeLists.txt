@@ -16,8 +16,7 @@ function(add_part name folder)
   target_include_directories(${name} PUBLIC ${folder})
   target_compile_options(${name} PRIVATE ${PIPES_WARNINGS})
 
-  # The linter and the sanitizers take a folder at a time (CMAKE_UNITY_BUILD), which spares them most of the headers.
-  # So a name that is private to a file must still be the only one of its kind in its folder.
+  # A folder is compiled as one unit, so a name that is private to a file must be the only one of its kind there.
   set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source ${sources})
     string(REGEX REPLACE ".*/([^/]*)/[^/]*$" "\\1" group ${source})
@@ -41,14 +40,8 @@ target_link_libraries(sort PUBLIC core PRIVATE io PkgConfig::LZ4) # TotalOrderPa
 add_part(engine engine)
 target_link_libraries(engine PUBLIC core io sort PRIVATE PkgConfig::PCRE)
 
-# libhdfs.so takes these objects from the same archives.
-if(CMAKE_UNITY_BUILD)
-  set_target_properties(core io PROPERTIES POSITION_INDEPENDENT_CODE ON)
-else()
-  file(GLOB sources core/wire/*.cc core/base/*.cc core/conf/*.cc core/os/file.cc core/os/shared_library.cc
-    io/storage/*.cc)
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-fPIC;-fno-semantic-interposition")
-endif()
+# libhdfs.so takes objects from these archives. With hidden symbols, that costs the tools nothing.
+set_target_properties(core io PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 add_subdirectory(client)
 add_subdirectory(hdfs)

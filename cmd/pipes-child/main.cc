@@ -1,6 +1,6 @@
 #include "conf/keys.h"
 #include "map_stage.h"
-#include "stage/job_options.h"
+#include "stage/stages.h"
 #include "tool/options.h"
 
 int main(int argc, char** argv) {

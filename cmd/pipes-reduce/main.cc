@@ -1,7 +1,7 @@
 #include "conf/keys.h"
 #include "reduce_stage.h"
 #include "segment/from_option.h"
-#include "stage/job_options.h"
+#include "stage/stages.h"
 #include "tool/options.h"
 
 int main(int argc, char** argv) {

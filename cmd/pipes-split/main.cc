@@ -1,5 +1,31 @@
-#include "split_stage.h"
+#include <algorithm>
+
+#include "base/error.h"
+#include "conf/keys.h"
+#include "format/input_format.h"
+#include "os/file.h"
 #include "tool/options.h"
+
+namespace pipes {
+namespace {
+
+int print_splits(const Words& paths, const Invocation& call) {
+  if (paths.empty() && call.job_folder.empty()) throw UsageError("expected a PATH; see pipes-split --help");
+  if (std::ranges::count(paths, "-") > 0)
+    throw UsageError("standard input cannot be split; save it to a file, or use pipes-submit -input -");
+  check_keys(call.settings);
+  File out = File::create("-");
+  if (paths.empty()) {
+    out.write(read_file(splits_path_in(call.job_folder)));
+  } else {
+    write_splits(number_splits(make_input_format(call.settings)->plan(paths)).splits, out);
+  }
+  out.finish();
+  return 0;
+}
+
+}  // namespace
+}  // namespace pipes
 
 int main(int argc, char** argv) {
   pipes::Tool tool(
@@ -10,8 +36,5 @@ int main(int argc, char** argv) {
   pipes::Words paths;
   tool.app().add_option("PATH", paths, "Files, folders or globs; with --job, the job's own by default");
 
-  return tool.run(argc, argv, [&](pipes::Invocation& call) {
-    pipes::run_split_stage(call.settings, paths, call.job_folder);
-    return 0;
-  });
+  return tool.run(argc, argv, [&](pipes::Invocation& call) { return pipes::print_splits(paths, call); });
 }

@@ -65,10 +65,10 @@ std::string dry_run(const JobRequest& request, const CheckOptions& checks, JobCo
   if (!checks.output.folder.empty()) checks.output.check_usable(request);
   JobRequest of_files = request;
   const size_t unread = request.resumes ? 0 : std::erase(of_files.inputs, "-");
+  if (request.is_distributed && request.job_folder.empty()) of_files.job_folder = ".pipes-job-XXXXXX";
   const SubmittedJob submitted(of_files, context);
-  return request.is_distributed
-             ? sbatch_calls_for(request, submitted.job(), submitted.splits().total + unread)
-             : script_for(request, submitted.job());
+  return request.is_distributed ? sbatch_calls_for(submitted, submitted.splits().total + unread)
+                                : script_for(request, submitted.job());
 }
 
 }  // namespace

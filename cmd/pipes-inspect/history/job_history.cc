@@ -60,13 +60,6 @@ std::vector<JobHistory::Attempts> JobHistory::failures() const {
   return groups;
 }
 
-std::string describe_duration(int64_t ms) {
-  const int64_t seconds = ms / 1000;
-  if (seconds < 60) return fmt::format("{:.{}f} s", static_cast<double>(ms) / 1000, seconds < 10 ? 3 : 1);
-  if (seconds < 3600) return fmt::format("{} min {:02} s", seconds / 60, seconds % 60);
-  return fmt::format("{} h {:02} min", seconds / 3600, seconds / 60 % 60);
-}
-
 std::string describe(const TaskCounts& counts) {
   std::string text = fmt::format("{} of {} done", counts.succeeded, counts.total);
   if (counts.running > 0) text += fmt::format(", {} running", counts.running);

@@ -66,9 +66,6 @@ struct JobHistory {
   SecretMask::Settings settings;
 };
 
-// "0.042 s", "12.3 s", "5 min 03 s", "2 h 05 min".
-std::string describe_duration(int64_t ms);
-
 // "3 of 8 done, 2 running, 1 failed; 9 attempts".
 std::string describe(const TaskCounts& counts);
 

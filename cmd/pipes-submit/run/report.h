@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "event/event_log.h"
+#include "event/event.h"
 #include "run/request.h"
 
 namespace pipes {

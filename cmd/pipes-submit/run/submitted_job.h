@@ -6,8 +6,8 @@
 namespace pipes {
 
 // A job that has passed every check: its settings are resolved, its input is split and its output is claimed.
-// Until run(), nothing that lasts has changed, unless standard input had to be saved. So a dry run makes one
-// too.
+// Until run(), nothing has changed outside its scratch folders, unless standard input had to be saved. So a
+// dry run makes one too.
 class SubmittedJob {
  public:
   // Throws UsageError, or Error for what Hadoop refuses at submission. `context` must outlive it.

@@ -38,10 +38,7 @@ std::string scaled(double amount) {
 }
 
 std::string duration_text(double seconds) {
-  if (seconds < 59.9) return fmt::format("{:.{}f} s", seconds, seconds < 1 ? 2 : seconds < 10 ? 1 : 0);
-  const int64_t whole = std::llround(std::min(seconds, 1e9));
-  return whole < 3600 ? fmt::format("{} min {} s", whole / 60, whole % 60)
-                      : fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
+  return describe_duration(std::llround(std::min(seconds, 1e9) * 1000));
 }
 
 double seconds_in(std::chrono::steady_clock::duration duration) {

@@ -53,30 +53,31 @@ void SlurmArray::check_settings(const Configuration& conf) {
   for (const Phase phase : {Phase::kMap, Phase::kReduce}) options_for(phase, conf);
 }
 
-SlurmArray::SlurmArray(const Job& job, Phase phase, size_t tasks, std::string job_folder, Dumps dumps)
-    : job_(job),
+SlurmArray::SlurmArray(const SubmittedJob& submitted, Phase phase, size_t tasks)
+    : submitted_(submitted),
       phase_(phase),
-      name_(fmt::format("{}-{}", name_of(phase), job.spec.id)),
-      size_(static_cast<int>(std::min(static_cast<int64_t>(tasks), most_elements(job.settings)))),
-      job_folder_(std::move(job_folder)),
-      dumps_(dumps) {}
+      name_(fmt::format("{}-{}", name_of(phase), submitted.job().spec.id)),
+      size_(static_cast<int>(std::min<int64_t>(tasks, most_elements(submitted.job().settings)))) {}
 
 std::vector<std::string> SlurmArray::command(const std::vector<int>& indexes) const {
+  const Job& job = submitted_.job();
+  const std::string& job_folder = submitted_.folder().path();
+  const Dumps dumps = submitted_.request().dumps;
   const std::string tool =
       parent_path(own_executable()) + (phase_ == Phase::kMap ? "/pipes-child" : "/pipes-reduce");
   std::string script = fmt::format("exec {} --job {} --commit \"$SLURM_ARRAY_TASK_ID/{}\"",
-                                   quote_for_sh(tool), quote_for_sh(job_folder_), size_);
-  if (dumps_ != Dumps::kNone) script += dumps_ == Dumps::kAll ? " --keep-dumps all" : " --keep-dumps failed";
+                                   quote_for_sh(tool), quote_for_sh(job_folder), size_);
+  if (dumps != Dumps::kNone) script += dumps == Dumps::kAll ? " --keep-dumps all" : " --keep-dumps failed";
   // A resumed job may have other resources than its folder's settings give.
-  for (const auto& [key, value] : job_.settings.entries()) {
+  for (const auto& [key, value] : job.settings.entries()) {
     if (is_resource_key(key) && !keys.slurm_family.covers(key))
       script += " -D " + quote_for_sh(fmt::format("{}={}", key, value));
   }
 
-  std::vector<std::string> words = options_for(phase_, job_.settings);
+  std::vector<std::string> words = options_for(phase_, job.settings);
   words.insert(words.begin(), {"sbatch", "--parsable", "--job-name=" + name_, "--array=" + as_ranges(indexes),
-                               "--chdir=" + job_.spec.home_folder,
-                               "--output=" + as_log_pattern(logs_in(job_folder_)), "--open-mode=append"});
+                               "--chdir=" + job.spec.home_folder,
+                               "--output=" + as_log_pattern(logs_in(job_folder)), "--open-mode=append"});
   words.push_back("--wrap=" + script);
   return words;
 }

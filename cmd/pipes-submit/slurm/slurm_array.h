@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "job/job.h"
-#include "run/request.h"
+#include "run/submitted_job.h"
 
 namespace pipes {
 
@@ -17,7 +16,7 @@ class SlurmArray {
   // Where the elements' own output goes.
   static std::string logs_in(const std::string& job_folder) { return job_folder + "/slurm"; }
 
-  SlurmArray(const Job& job, Phase phase, size_t tasks, std::string job_folder, Dumps dumps);
+  SlurmArray(const SubmittedJob& submitted, Phase phase, size_t tasks);
 
   Phase phase() const { return phase_; }
   const std::string& name() const { return name_; }
@@ -30,12 +29,10 @@ class SlurmArray {
   std::vector<std::string> command_for_all() const;
 
  private:
-  const Job& job_;
+  const SubmittedJob& submitted_;
   const Phase phase_;
   const std::string name_;
   const int size_;
-  const std::string job_folder_;
-  const Dumps dumps_;
 };
 
 }  // namespace pipes

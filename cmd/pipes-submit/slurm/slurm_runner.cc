@@ -177,17 +177,15 @@ class PhaseRun {
   std::set<std::string> reasons_;
 };
 
-std::vector<SlurmArray> arrays_for(const Job& job, size_t maps, const std::string& job_folder, Dumps dumps) {
-  return {{job, Phase::kMap, maps, job_folder, dumps},
-          {job, Phase::kReduce, job.spec.reduces, job_folder, dumps}};
+std::vector<SlurmArray> arrays_for(const SubmittedJob& submitted, size_t maps) {
+  return {{submitted, Phase::kMap, maps}, {submitted, Phase::kReduce, submitted.job().spec.reduces}};
 }
 
 class SlurmRun {
  public:
   SlurmRun(const SubmittedJob& submitted, OutputCommitter& committer, JobReport& report)
       : submitted_(submitted),
-        arrays_(arrays_for(submitted.job(), submitted.splits().total, submitted.folder().path(),
-                           submitted.request().dumps)),
+        arrays_(arrays_for(submitted, submitted.splits().total)),
         slurm_(submitted.job().context),
         tasks_(submitted, committer, report) {}
 
@@ -257,13 +255,11 @@ JobResult run_on_slurm(const JobRequest& request, JobContext& context) {
       [&](OutputCommitter& committer, JobReport& report) { SlurmRun(submitted, committer, report).run(); });
 }
 
-std::string sbatch_calls_for(const JobRequest& request, const Job& job, size_t maps) {
-  const std::string folder =
-      absolute_path(request.job_folder.empty() ? ".pipes-job-XXXXXX" : request.job_folder);
+std::string sbatch_calls_for(const SubmittedJob& submitted, size_t maps) {
   std::string text =
       "# pipes-submit writes the job folder, gives each of these once the one before is done, and\n"
       "# publishes the output.\n";
-  for (const SlurmArray& array : arrays_for(job, maps, folder, request.dumps)) {
+  for (const SlurmArray& array : arrays_for(submitted, maps)) {
     if (array.size() > 0) text += shell_command(array.command_for_all()) + "\n";
   }
   return text;

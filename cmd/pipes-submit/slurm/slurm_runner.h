@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "run/request.h"
+#include "run/submitted_job.h"
 
 namespace pipes {
 
@@ -14,7 +14,7 @@ namespace pipes {
 JobResult run_on_slurm(const JobRequest& request, JobContext& context);
 
 // The sbatch commands that run_on_slurm would give, as lines of shell.
-std::string sbatch_calls_for(const JobRequest& request, const Job& job, size_t maps);
+std::string sbatch_calls_for(const SubmittedJob& submitted, size_t maps);
 
 // Whether the job in that folder has been run on Slurm.
 bool was_run_on_slurm(const std::string& job_folder);

@@ -66,4 +66,9 @@ void OutputBuffer::flush() {
   buffer_.clear();
 }
 
+void copy_bytes(ByteSource& source, ByteSink& sink) {
+  InputBuffer input(source);
+  while (input.fill()) sink.write(input.take(input.view().size()));
+}
+
 }  // namespace pipes

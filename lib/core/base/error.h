@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <utility>
 
 namespace pipes {
@@ -34,7 +35,7 @@ struct OutputClosed {};  // Whoever read the tool's data has gone, and it ends q
 struct Cancelled {};     // The job was stopped, or another of its tasks has failed it.
 
 // "No such file or directory" for ENOENT.
-std::string describe_errno(int code);
+inline std::string describe_errno(int code) { return std::generic_category().message(code); }
 
 // The message followed by the reason in errno: `throw errno_error("cannot open {}", path)`.
 template <typename... Args>

@@ -156,6 +156,13 @@ std::string shell_command(const std::vector<std::string>& words) {
   return join(quoted, " ");
 }
 
+std::string describe_duration(int64_t ms) {
+  const int64_t seconds = ms / 1000;
+  if (seconds < 60) return fmt::format("{:.{}f} s", static_cast<double>(ms) / 1000, seconds < 10 ? 3 : 1);
+  if (seconds < 3600) return fmt::format("{} min {:02} s", seconds / 60, seconds % 60);
+  return fmt::format("{} h {:02} min", seconds / 3600, seconds / 60 % 60);
+}
+
 std::string count_of(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

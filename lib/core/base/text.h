@@ -44,6 +44,9 @@ std::string shell_quote(std::string_view word);
 // Each word quoted, with spaces between.
 std::string shell_command(const std::vector<std::string>& words);
 
+// "0.042 s", "12.3 s", "5 min 03 s", "2 h 05 min".
+std::string describe_duration(int64_t ms);
+
 // "1 record", "2 records".
 std::string count_of(uint64_t count, std::string_view noun);
 

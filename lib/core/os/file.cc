@@ -189,6 +189,13 @@ void make_folders(const std::string& path, unsigned mode) {
   if (!is_folder(path)) throw Error("cannot make the folder {}: {}", path, describe_errno(code));
 }
 
+void check_can_write_in(const std::string& path) {
+  std::string nearest = path;
+  while (!path_exists(nearest)) nearest = parent_path(nearest);
+  if (access((nearest + "/.").c_str(), W_OK | X_OK) != 0)
+    throw errno_error("cannot make {} {}", nearest == path ? "a folder in" : "the folder", path);
+}
+
 bool remove_tree(const std::string& path) noexcept { return remove_at(AT_FDCWD, path.c_str()); }
 
 void sync_tree(const std::string& path) {

@@ -90,6 +90,9 @@ std::vector<std::string> list_folder(const std::string& path);
 // Makes the missing parents too. The folder may exist.
 void make_folders(const std::string& path, unsigned mode = 0777);
 
+// Throws Error if make_folders(path), or making a file in that folder, is bound to fail. Changes nothing.
+void check_can_write_in(const std::string& path);
+
 // Removes a file or a whole folder, read-only ones too, following no link. Returns whether it is gone.
 bool remove_tree(const std::string& path) noexcept;
 

@@ -2,6 +2,7 @@
 // pipes-inspect need to know. pipes-job(5) has the stored form.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <variant>
@@ -9,6 +10,7 @@
 
 #include "base/counters.h"
 #include "base/json.h"
+#include "os/file.h"
 #include "task/attempt.h"
 
 namespace pipes {
@@ -124,5 +126,19 @@ bool is_whole_event(std::string_view line);
 
 // Nothing for a kind of event that this release does not know. Throws if a field is missing or wrong.
 std::optional<Event> parse_event(std::string_view line);
+
+// A file of events, as lines of JSON. Thread-safe.
+class EventLog {
+ public:
+  // Adds to the file, or makes it for its owner alone.
+  explicit EventLog(const std::string& path);
+
+  // Does nothing for an event that is not stored.
+  void append(const Event& event);
+
+ private:
+  std::mutex mutex_;
+  File file_;
+};
 
 }  // namespace pipes

@@ -16,13 +16,8 @@ namespace pipes {
 
 void JobFolder::check_new(const std::string& path) {
   const std::string whole = absolute_path(path);
-  std::string nearest = whole;
-  while (!path_exists(nearest)) nearest = parent_path(nearest);
-  if (!is_folder(nearest)) throw Error("cannot make the folder {}: {} is a file", whole, nearest);
-  if (nearest != whole) {
-    if (access(nearest.c_str(), W_OK) != 0) throw errno_error("cannot make the folder {}", whole);
-    return;
-  }
+  check_can_write_in(whole);
+  if (!path_exists(whole)) return;
   if (path_exists(whole + "/job.json")) {
     throw UsageError("{0} is the folder of another job; remove it, or carry that job on with --resume {0}",
                      shell_quote(path));
@@ -37,13 +32,12 @@ void JobFolder::check_new(const std::string& path) {
   }
 }
 
-std::string JobFolder::create(const std::string& path) {
+void JobFolder::create(const std::string& path) {
   check_new(path);
-  std::string whole = absolute_path(path);
+  const std::string whole = absolute_path(path);
   make_folders(parent_path(whole));
   make_folders(whole, 0700);
   if (chmod(whole.c_str(), 0700) != 0) throw errno_error("cannot make {} private", whole);
-  return whole;
 }
 
 void JobFolder::lock() {

@@ -23,7 +23,7 @@ class JobFolder {
   static void check_new(const std::string& path);
 
   // The same, and makes it.
-  static std::string create(const std::string& path);
+  static void create(const std::string& path);
 
   // For a process that finds that the job has gone on without it.
   static Error taken_away() { return Error("the job's folder is gone, or has another job or program"); }

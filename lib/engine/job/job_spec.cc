@@ -41,7 +41,9 @@ PhaseSpec resolve_phase(const Configuration& conf, const PhaseKeys& its) {
   PhaseSpec phase{conf.get(its.max_attempts),
                   std::clamp<int64_t>(conf.get(its.max_failures_percent), 0, 100)};
   if (const int64_t limit = conf.get(its.running_limit); limit > 0) phase.running_limit = limit;
-  if (conf.has(its.local_tasks_maximum)) phase.local_maximum = conf.get(its.local_tasks_maximum);
+  const int64_t most = conf.get(its.local_tasks_maximum);
+  if (most < 1) throw UsageError("{} must be at least 1, not {}", its.local_tasks_maximum.name, most);
+  if (conf.has(its.local_tasks_maximum)) phase.local_maximum = most;
   return phase;
 }
 

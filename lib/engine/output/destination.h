@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,16 +35,16 @@ class Destination {
   // Whether the folder that is there holds this local path or qualified URI.
   virtual bool holds(const std::string& place) const = 0;
 
-  // Makes a local folder for files that are on their way, which is not seen and does not last. Throws Error
-  // if they could never arrive.
-  virtual std::string stage(Arrival arrival) = 0;
+  // Throws Error if files could never arrive so. It leaves no trace.
+  virtual void check(Arrival) {}
 
-  // Before the first task, and not in a dry run.
-  virtual void open() {}
+  // Before the first task. Returns a hidden folder for the files that are on their way, if the job's scratch
+  // folder will not do.
+  virtual std::optional<std::string> open(Arrival) { return std::nullopt; }
 
   // These two take the files of `whole`, a folder in the staging one. The first does what takes time, and the
   // second makes them appear. If it fails, what was there is as it was.
-  virtual void send(const std::string& whole, Arrival arrival) = 0;
+  virtual void send(const std::string& /*whole*/, Arrival) {}
   virtual void deliver(const std::string& whole, Arrival arrival) = 0;
 
   // Where the files can be read afterwards.
@@ -53,7 +54,7 @@ class Destination {
 // In each, `job` must outlive the result. The first throws Error if another job has claimed `path`.
 std::unique_ptr<Destination> make_local_destination(const Job& job, std::string uri, std::string path);
 std::unique_ptr<Destination> make_remote_destination(const Job& job, std::string uri);
-std::unique_ptr<Destination> make_standard_output_destination(const Job& job);
+std::unique_ptr<Destination> make_standard_output_destination();
 
 // For a storage that cannot exchange two names: moves `uri` to `aside` and `whole` to `uri`, or else moves it
 // back.

@@ -54,15 +54,16 @@ JobOutput::JobOutput(const Job& job, std::unique_ptr<Destination> destination, s
       destination_(std::move(destination)),
       uri_(std::move(uri)),
       first_status_(destination_->status()),
-      arrival_(first_arrival(overwrite, needed)),
-      staging_(destination_->stage(arrival_)) {}
+      arrival_(first_arrival(overwrite, needed)) {
+  destination_->check(arrival_);
+}
 
 std::unique_ptr<JobOutput> JobOutput::claim(Job& job, const std::string& path, bool overwrite,
                                             const std::vector<std::string>& needed) {
   const std::string uri = path == "-" ? path : qualify(path, job.settings);
   std::unique_ptr<Destination> destination;
   if (path == "-") {
-    destination = make_standard_output_destination(job);
+    destination = make_standard_output_destination();
   } else if (const std::optional<std::string> local = storage_for(uri, job.settings)->local_path(uri)) {
     destination = make_local_destination(job, uri, *local);
   } else {

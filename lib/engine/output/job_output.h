@@ -14,8 +14,7 @@ namespace pipes {
 class JobOutput {
  public:
   // Throws Error if something is at `destination`, unless `overwrite` is given and it is an earlier job's
-  // output that holds nothing of `needed`, the local paths and URIs that the job reads. Makes no change that
-  // lasts.
+  // output that holds nothing of `needed`, the local paths and URIs that the job reads. Changes nothing.
   JobOutput(const Job& job, std::unique_ptr<Destination> destination, std::string uri, bool overwrite,
             const std::vector<std::string>& needed);
 
@@ -24,7 +23,7 @@ class JobOutput {
                                           const std::vector<std::string>& needed);
 
   // Before the first task.
-  void open() { destination_->open(); }
+  void open() { staging_ = destination_->open(arrival_).value_or(staging_); }
 
   const std::string& staging_folder() const { return staging_; }
 
@@ -56,7 +55,7 @@ class JobOutput {
   const std::optional<FileStatus> first_status_;
   Contents first_contents_;
   const Arrival arrival_;
-  const std::string staging_;
+  std::string staging_ = job_.context.scratch_folder + "/output";
 };
 
 // Whether only a job would give a file this name in its output folder: a part, _SUCCESS, or the checksum of

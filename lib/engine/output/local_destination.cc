@@ -74,27 +74,25 @@ class LocalDestination final : public Destination {
            (real(parent_path(place)) + base_name(place) + "/").starts_with(inside);
   }
 
-  std::string stage(Arrival arrival) override {
+  void check(Arrival arrival) override {
     if (arrival == Arrival::kReplacing && !is_real_folder(path_))
       throw Error("--overwrite replaces only a job's output folder, and {} is not a folder",
                   printable(path_));
     if (arrival == Arrival::kReplacing && is_mount_point(path_))
       throw Error("--overwrite cannot replace {}, which is a mount point; name a folder in it",
                   printable(path_));
-    std::string parent = parent_path(path_);
-    while (!path_exists(parent)) parent = parent_path(parent);
-    if (!is_folder(parent))
-      throw Error("cannot make the folder {}: {}", printable(parent_path(path_)), describe_errno(ENOTDIR));
-    return staging_ = job_.context.keeper.make_scratch_folder(
-               arrival == Arrival::kAdding
-                   ? path_ + "/_temporary-"
-                   : child_uri(parent, fmt::format(".{:.200}.pipes-", base_name(path_))));
+    check_can_write_in(arrival == Arrival::kAdding ? path_ : parent_path(path_));
   }
 
-  void open() override {
-    if (claim_) return;
-    make_folders(parent_path(path_));
-    claim();
+  std::optional<std::string> open(Arrival arrival) override {
+    if (!claim_) {
+      make_folders(parent_path(path_));
+      claim();
+    }
+    const std::string beside =
+        child_uri(parent_path(path_), "." + base_name(path_).substr(0, 200) + ".pipes-");
+    return staging_ = job_.context.keeper.make_scratch_folder(
+               arrival == Arrival::kAdding ? path_ + "/_temporary-" : beside);
   }
 
   void send(const std::string& whole, Arrival arrival) override {

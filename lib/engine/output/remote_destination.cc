@@ -52,7 +52,7 @@ class RemoteDestination final : public Destination {
     return !theirs || theirs->id == status().value_or(*theirs).id;
   }
 
-  std::string stage(Arrival arrival) override {
+  void check(Arrival arrival) override {
     const std::string name =
         fmt::format(".{}.pipes-{:016x}", base_name(uri_).size() > 200 ? "output" : base_name(uri_),
                     get_big_endian<uint64_t>(random_bytes(8).data()));
@@ -65,7 +65,6 @@ class RemoteDestination final : public Destination {
     } catch (const Error& error) {
       throw Error("cannot write the output {}: {}", printable(uri_), error.what());
     }
-    return job_.context.scratch_folder + "/output";
   }
 
   void send(const std::string& whole, Arrival) override {
@@ -143,7 +142,7 @@ class RemoteDestination final : public Destination {
   void merge(const std::string& from, const std::string& to) const {
     std::vector<FileStatus> entries = storage_->list(from);
     std::stable_partition(entries.begin(), entries.end(),
-                                  [](const FileStatus& entry) { return base_name(entry.uri) != kSuccess; });
+                          [](const FileStatus& entry) { return base_name(entry.uri) != kSuccess; });
     for (const FileStatus& entry : entries) {
       const std::string target = child_uri(to, base_name(entry.uri));
       const std::optional<FileStatus> old = storage_->status(target);

@@ -10,14 +10,9 @@ namespace {
 
 class StandardOutputDestination final : public Destination {
  public:
-  explicit StandardOutputDestination(const Job& job) : job_(job) {}
-
   std::optional<FileStatus> status() const override { return std::nullopt; }
   std::vector<FileStatus> list(const std::string&) const override { return {}; }
   bool holds(const std::string&) const override { return false; }
-
-  std::string stage(Arrival) override { return job_.context.scratch_folder + "/output"; }
-  void send(const std::string&, Arrival) override {}
 
   void deliver(const std::string& whole, Arrival) override {
     std::vector<std::string> names = list_folder(whole);
@@ -36,15 +31,12 @@ class StandardOutputDestination final : public Destination {
     }
     out.finish();
   }
-
- private:
-  const Job& job_;
 };
 
 }  // namespace
 
-std::unique_ptr<Destination> make_standard_output_destination(const Job& job) {
-  return std::make_unique<StandardOutputDestination>(job);
+std::unique_ptr<Destination> make_standard_output_destination() {
+  return std::make_unique<StandardOutputDestination>();
 }
 
 }  // namespace pipes

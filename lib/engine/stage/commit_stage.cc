@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
-#include "event/event_log.h"
+#include "event/event.h"
 #include "event/job_state.h"
 #include "folder/manifest.h"
 #include "map_output/folder_map_outputs.h"

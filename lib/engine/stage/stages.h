@@ -39,4 +39,9 @@ struct TaskStageOptions {
 // go to a journal. Throws Error if a task fails for good. It forks, so call it before any thread is made.
 void run_commit_stage(Configuration conf, Phase phase, const TaskStageOptions& options, bool has_other_io);
 
+class Tool;
+
+// Declares those options, and those of resources.
+void add_task_options(Tool& tool, TaskStageOptions& options);
+
 }  // namespace pipes

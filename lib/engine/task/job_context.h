@@ -15,12 +15,17 @@ namespace pipes {
 class JobContext {
  public:
   // The log starts by passing its records to this thread's. `its_keeper` must outlive the context.
-  explicit JobContext(Keeper& its_keeper);
+  explicit JobContext(Keeper& its_keeper) : keeper(its_keeper) {
+    log.set_writer([this](const LogRecord& record) { outer_log_.write(record); });
+  }
   JobContext(const JobContext&) = delete;
-  ~JobContext();
+  ~JobContext() {
+    if (!scratch_folder.empty()) keeper.remove_soon(scratch_folder);
+  }
 
-  // Throws Cancelled if `stop` has been raised.
-  void check_stop() const;
+  void check_stop() const {
+    if (stop.is_raised()) throw Cancelled();
+  }
 
   Keeper& keeper;
   Log log;

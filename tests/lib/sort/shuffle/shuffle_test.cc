@@ -104,6 +104,38 @@ TEST_CASE("the shuffle is a stable sort of bytes, for keys of every shape") {
   }
 }
 
+TEST_CASE("a run gives its memory back, so that later ones are not spilled") {
+  Random random(6);
+  const Folder folder;
+  const auto store = std::make_shared<RunStore>(size_t{3} << 20, folder.path());
+  Pairs pairs;
+  for (int i = 0; i < 20'000; ++i)
+    pairs.emplace_back("k", random_text(random, 200, "abcdefghijklmnopqrstuvwxyz"));
+  for (int round = 0; round < 5; ++round) {
+    RunWriter writer(store);
+    write_all(pairs, writer);
+    const Run run = writer.take();
+    CHECK(run.spilled_records == 0);
+    CHECK(read_all(*open_run(run, 0, {}, 64)) == pairs);
+  }
+}
+
+TEST_CASE("releasing a spilled partition leaves its neighbours whole") {
+  Random random(7);
+  const Folder folder;
+  RunWriter writer(std::make_shared<RunStore>(0, folder.path()));
+  Pairs pairs;
+  for (int i = 0; i < 2'000; ++i)
+    pairs.emplace_back("k", random_text(random, 200, "abcdefghijklmnopqrstuvwxyz"));
+  for (const uint32_t partition : {0, 1, 2}) {
+    writer.set_partition(partition);
+    write_all(pairs, writer);
+  }
+  Run run = writer.take();
+  run.release(1);
+  for (const uint32_t partition : {0, 2}) CHECK(read_all(*open_run(run, partition, {}, 64)) == pairs);
+}
+
 TEST_CASE("a run holds a long prefix of its keys about once") {
   Random random(5);
   const Folder folder;

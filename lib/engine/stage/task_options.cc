@@ -1,4 +1,4 @@
-#include "stage/job_options.h"
+#include "stage/stages.h"
 
 #include "base/error.h"
 #include "base/text.h"
