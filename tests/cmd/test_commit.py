@@ -124,6 +124,16 @@ def test_commit_refuses_what_it_cannot_honour(sh, job, words, error):
     assert error in sh(f"pipes-child {words}", status=2).err.decode()
 
 
+def test_the_elements_of_an_array_share_the_running_limit(sh):
+    calls = sh(
+        """echo x >in; pipes-submit -D mapreduce.job.running.reduce.limit=5 -input in -output out -mapper cat \
+          -numReduceTasks 9 --runner slurm --dry-run --elements 2"""
+    )
+    maps, reduces = (line for line in calls.out.decode().splitlines() if not line.startswith("#"))
+    assert "limit" not in maps
+    assert "--array=0-1" in reduces and "-D mapreduce.job.running.reduce.limit=2" in reduces
+
+
 def test_a_dry_run_prints_an_sbatch_call_for_each_phase(sh, tmp_path):
     calls = sh(
         """mkdir in; for n in 1 2 3 4 5; do echo x >in/$n; done

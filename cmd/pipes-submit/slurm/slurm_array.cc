@@ -12,7 +12,7 @@ namespace pipes {
 namespace {
 
 // Each wave of elements waits for a pass of the scheduler, and sites limit how many jobs a user may queue.
-int64_t most_elements(const Configuration& conf) {
+size_t most_elements(const Configuration& conf) {
   const int64_t most = conf.get(keys.slurm_elements);
   if (most < 1) throw UsageError("--elements takes a number of at least 1, not {}", most);
   return most;
@@ -57,7 +57,8 @@ SlurmArray::SlurmArray(const SubmittedJob& submitted, Phase phase, size_t tasks)
     : submitted_(submitted),
       phase_(phase),
       name_(fmt::format("{}-{}", name_of(phase), submitted.job().spec.id)),
-      size_(static_cast<int>(std::min<int64_t>(tasks, most_elements(submitted.job().settings)))) {}
+      size_(static_cast<int>(std::min(
+          {tasks, most_elements(submitted.job().settings), submitted.job().spec.of(phase).running_limit}))) {}
 
 std::vector<std::string> SlurmArray::command(const std::vector<int>& indexes) const {
   const Job& job = submitted_.job();
@@ -68,6 +69,8 @@ std::vector<std::string> SlurmArray::command(const std::vector<int>& indexes) co
   std::string script = fmt::format("exec {} --job {} --commit \"$SLURM_ARRAY_TASK_ID/{}\"",
                                    quote_for_sh(tool), quote_for_sh(job_folder), size_);
   if (dumps != Dumps::kNone) script += dumps == Dumps::kAll ? " --keep-dumps all" : " --keep-dumps failed";
+  if (const size_t limit = job.spec.of(phase_).running_limit; limit != SIZE_MAX)  // The elements share it.
+    script += fmt::format(" -D {}={}", keys_of(phase_).running_limit.name, limit / size_);
   // A resumed job may have other resources than its folder's settings give.
   for (const auto& [key, value] : job.settings.entries()) {
     if (is_resource_key(key) && !keys.slurm_family.covers(key))
