@@ -2,12 +2,8 @@
 
 #include <algorithm>
 
-#include "hadoop/SerialUtils.hh"
-
 namespace pipes::client {
 namespace {
-
-using HadoopUtils::Error;
 
 // Large enough to make system calls rare, and small enough to stay in the processor's cache.
 constexpr size_t kBufferBytes = size_t{256} << 10;

@@ -5,8 +5,6 @@
 namespace pipes::client {
 namespace {
 
-using HadoopUtils::Error;
-
 // Where a map's pairs go once they are combined.
 struct MapOutput {
   void send(const std::string& key, const std::string& value) {

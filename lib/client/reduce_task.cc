@@ -10,7 +10,7 @@ class ReduceTask final : public Context<HadoopPipes::ReduceContext>, public Task
 
   void run(const HadoopPipes::Factory& factory) override {
     reducer_.reset(factory.createReducer(*this));
-    if (!reducer_) throw HadoopUtils::Error("createReducer() returned NULL");
+    if (!reducer_) throw Error("createReducer() returned NULL");
     writer_.reset(factory.createRecordWriter(*this));
     check_record_io("RecordWriter", writer_ != nullptr, piped_output_);
 

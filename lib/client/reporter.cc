@@ -2,8 +2,6 @@
 
 #include <csignal>
 
-#include "hadoop/SerialUtils.hh"
-
 namespace pipes::client {
 
 Reporter::Reporter(Uplink& uplink) : uplink_(uplink) {
@@ -41,7 +39,7 @@ int Reporter::counter_id(std::string_view group, std::string_view name) {
 }
 
 void Reporter::refuse_counter(int id) {
-  throw HadoopUtils::Error("counter " + std::to_string(id) + " did not come from getCounter()");
+  throw Error("counter " + std::to_string(id) + " did not come from getCounter()");
 }
 
 void Reporter::send_pending() {

@@ -9,8 +9,6 @@
 namespace pipes::client {
 namespace {
 
-using HadoopUtils::Error;
-
 // Empty if there is none.
 std::string read_secret() {
   const char* const path = std::getenv(kSecretFileVariable);

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "hadoop/Pipes.hh"
-#include "hadoop/SerialUtils.hh"
+#include "hadoop/StringUtils.hh"
 #include "links.h"
 #include "reporter.h"
 
@@ -14,15 +14,33 @@ namespace pipes::client {
 
 class Conf final : public HadoopPipes::JobConf {
  public:
-  void set(const ConfPairs& pairs);
+  void set(const ConfPairs& pairs) {
+    values_.reserve(pairs.size());
+    for (const auto& [key, value] : pairs) values_[std::string(key)] = value;
+  }
+
+  const std::string& get(const std::string& key) const override {
+    const auto found = values_.find(key);
+    if (found == values_.end()) throw Error("Key " + key + " not found in JobConf");
+    return found->second;
+  }
 
   bool hasKey(const std::string& key) const override { return values_.contains(key); }
-  const std::string& get(const std::string& key) const override;
-  int getInt(const std::string& key) const override;
-  float getFloat(const std::string& key) const override;
-  bool getBoolean(const std::string& key) const override;
+  int getInt(const std::string& key) const override { return get_as(key, HadoopUtils::toInt); }
+  float getFloat(const std::string& key) const override { return get_as(key, HadoopUtils::toFloat); }
+  bool getBoolean(const std::string& key) const override { return get_as(key, HadoopUtils::toBool); }
 
  private:
+  template <typename Value>
+  Value get_as(const std::string& key, Value (*parse)(const std::string&)) const {
+    const std::string& text = get(key);
+    try {
+      return parse(text);
+    } catch (const Error& error) {
+      throw Error("the setting " + key + ": " + error.getMessage());
+    }
+  }
+
   std::unordered_map<std::string, std::string> values_;
 };
 
@@ -57,7 +75,9 @@ std::unique_ptr<Task> make_map_task(Session& session, const Message& request);
 std::unique_ptr<Task> make_reduce_task(Session& session, const Message& request);
 
 // Throws unless the program made its own "RecordReader" or "RecordWriter" exactly when the parent has none.
-void check_record_io(const std::string& what, bool made, bool parent_has_one);
+inline void check_record_io(const std::string& what, bool made, bool parent_has_one) {
+  if (made == parent_has_one) throw Error(what + (made ? " defined when not needed." : " not defined"));
+}
 
 // The part of a MapContext or a ReduceContext that is the same in all of them.
 template <typename Interface>
@@ -82,7 +102,7 @@ class Context : public Interface {
   }
 
   void incrementCounter(const Counter* counter, uint64_t amount) final {
-    if (counter == nullptr) throw HadoopUtils::Error("incrementCounter() was given NULL");
+    if (counter == nullptr) throw Error("incrementCounter() was given NULL");
     session_.reporter.increment(counter->getId(), amount);
     progress();
   }

@@ -1,15 +1,12 @@
 #include <cstdio>
 #include <vector>
 
-#include "hadoop/SerialUtils.hh"
 #include "hadoop/StringUtils.hh"
 #include "transport.h"
 #include "wire/message.h"
 
 namespace pipes::client {
 namespace {
-
-using HadoopUtils::Error;
 
 // The misspelling is that of Apache's TextUpwardProtocol, and scripts look for it.
 constexpr std::pair<Code, std::string_view> kCommands[] = {

@@ -11,7 +11,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "hadoop/SerialUtils.hh"
 #include "wire/message.h"
 
 namespace pipes::client {
@@ -55,8 +54,8 @@ class SocketTransport final : public Transport {
       : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket for", name) {
     const sockaddr_in address{
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    if (TEMP_FAILURE_RETRY(
-            connect(socket_.fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address)))
+    const auto* const to = reinterpret_cast<const sockaddr*>(&address);
+    if (TEMP_FAILURE_RETRY(connect(socket_.fd(), to, sizeof address)) != 0)
       fail_with_errno("cannot connect to", name);
     const int on = 1;  // Or DONE would wait for the acknowledgement of the write before it.
     setsockopt(socket_.fd(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -91,7 +90,7 @@ uint16_t parse_port(const std::string& text) {
   uint16_t port = 0;
   const char* const end = text.data() + text.size();
   if (std::from_chars(text.data(), end, port).ptr != end || port == 0)
-    throw HadoopUtils::Error("expected a port in " + std::string(kPortVariable) + ", got \"" + text + "\"");
+    throw Error("expected a port in " + std::string(kPortVariable) + ", got \"" + text + "\"");
   return port;
 }
 
@@ -99,7 +98,7 @@ uint16_t parse_port(const std::string& text) {
 
 void fail_with_errno(const char* action, const std::string& subject) {
   const char* const reason = std::strerror(errno);
-  throw HadoopUtils::Error(action + (" " + subject) + ": " + reason);
+  throw Error(action + (" " + subject) + ": " + reason);
 }
 
 std::unique_ptr<Transport> open_transport() {

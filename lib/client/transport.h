@@ -1,11 +1,16 @@
-// How a child reaches its parent. Every failure in this folder is a HadoopUtils::Error.
+// How a child reaches its parent.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "hadoop/SerialUtils.hh"
+
 namespace pipes::client {
+
+// Every failure in this folder is one.
+using HadoopUtils::Error;
 
 // Carries the binary protocol.
 class Transport {
