@@ -3,11 +3,7 @@
 
 #include "base/error.h"
 #include "replay/script.h"
-#include "report/check.h"
-#include "report/decode.h"
-#include "report/diff.h"
-#include "report/redact.h"
-#include "report/stats.h"
+#include "report/report.h"
 
 namespace {
 
@@ -43,10 +39,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   Conversation to_check(open());
   find_fault(to_check, "secret");
-  Conversation to_count(open());
-  const Stats stats = gather_stats(to_count, 3);
-  stats_text(stats, 3);
-  stats_json(stats);
+  for (const auto report : {stats_text, stats_json}) {
+    Conversation to_count(open());
+    report(to_count, 3);
+  }
   succeeds([&] {
     if (first_difference(open(), open())) std::abort();
   });

@@ -1,8 +1,7 @@
 // What a job folder's event log tells, so far. pipes-job(5) has the events.
 #pragma once
 
-#include <map>
-#include <optional>
+#include <algorithm>
 #include <string>
 #include <vector>
 

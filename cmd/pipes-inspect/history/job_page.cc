@@ -183,12 +183,11 @@ preserveAspectRatio="none" height="{}">{}</svg><div class="axis"></div></div></d
         std::max<int64_t>(job_.reduces, kFewestColumns));
     for (const AttemptHistory* reduce : reduces) {
       const double height = static_cast<double>(records_of(*reduce)) / most;
-      const std::optional<int64_t> bytes = reduce->counters.find(counter::kReduceShuffleBytes);
-      html_ += bar(*reduce,
-                   fmt::format(R"(x="{}.1" y="{:.4f}" width="0.8" height="{:.4f}")", reduce->task.number,
-                               1 - height, height),
-                   with_commas(records_of(*reduce)) + " records" +
-                       (bytes ? ", " + with_commas(*bytes) + " bytes" : ""));
+      std::string note = with_commas(records_of(*reduce)) + " records";
+      if (const auto bytes = reduce->counters.find(counter::kReduceShuffleBytes))
+        note += ", " + with_commas(*bytes) + " bytes";
+      constexpr std::string_view kShape = R"(x="{}.1" y="{:.4f}" width="0.8" height="{:.4f}")";
+      html_ += bar(*reduce, fmt::format(kShape, reduce->task.number, 1 - height, height), note);
     }
     add("</svg></div></section>\n");
   }
@@ -199,14 +198,15 @@ preserveAspectRatio="none" height="{}">{}</svg><div class="axis"></div></div></d
         R"(<th>Task<th class="n">Try<th>State<th class="n">Start<th class="n">Time<th>Input<th>Status)");
     for (const AttemptHistory& attempt : job_.attempts) {
       const int64_t start_ms = std::max<int64_t>(attempt.started_ms - job_.started_ms, 0);
+      const std::string& status =
+          attempt.state == RunState::kFailed ? attempt.failure.summary : attempt.status;
       add(R"(<tr id="a{}"><td title="{}">{}<td class="n">{}<td><i class="{}"></i>{})"
           R"(<td class="n" data-n="{}">{}<td class="n" data-n="{}">{}<td>{}<td>{})"
           "\n",
           row_of(attempt), escape(attempt.id), attempt.task_name(), attempt.number, colour_of(attempt),
           describe_state(attempt), start_ms, describe_duration(start_ms), attempt.duration_ms(),
           describe_duration(attempt.duration_ms()), escape(excerpt(attempt.input_and_host(), 500)),
-          escape(
-              excerpt(attempt.state == RunState::kFailed ? attempt.failure.summary : attempt.status, 500)));
+          escape(excerpt(status, 500)));
     }
     end_table();
   }
@@ -215,9 +215,8 @@ preserveAspectRatio="none" height="{}">{}</svg><div class="axis"></div></div></d
     start_table("counters", "Counters", R"(<th>Group<th>Name<th class="n">Total)");
     for (const auto& [group, sums] : job_.counters.groups()) {
       for (const auto& [name, sum] : sums)
-        add(R"(<tr><td>{}<td>{}<td class="n" data-n="{}">{})"
-            "\n",
-            escape(group), escape(name), sum, with_commas(sum));
+        add("<tr><td>{}<td>{}<td class=\"n\" data-n=\"{}\">{}\n", escape(group), escape(name), sum,
+            with_commas(sum));
     }
     end_table();
   }

@@ -1,4 +1,6 @@
+// A job's history for a terminal, and as JSON.
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "history/job_history.h"
@@ -17,10 +19,10 @@ std::string attempt_table(std::string_view title, const JobHistory::Attempts& at
   std::string text =
       fmt::format("\n{}\n", title) + fmt::format(kRow, "task", "try", "state", "time", "input: status");
   for (const AttemptHistory* attempt : std::span(attempts).first(std::min(most, attempts.size()))) {
-    text += fmt::format(kRow, attempt->task_name(), attempt->number, describe_state(*attempt),
-                        describe_duration(attempt->duration_ms()),
-                        excerpt(attempt->input_and_host()) +
-                            (attempt->status.empty() ? "" : ": " + excerpt(attempt->status)));
+    const std::string status = attempt->status.empty() ? "" : ": " + excerpt(attempt->status);
+    text +=
+        fmt::format(kRow, attempt->task_name(), attempt->number, describe_state(*attempt),
+                    describe_duration(attempt->duration_ms()), excerpt(attempt->input_and_host()) + status);
   }
   return attempts.size() > most ? text + left_out(attempts.size() - most) : text;
 }
@@ -35,6 +37,39 @@ std::string failure_text(const JobHistory::Attempts& alike) {
     text += fmt::format("  repeat it alone: {}\n", printable(first.repeat_command));
   if (!first.dump_path.empty()) text += fmt::format("  its dump: {}\n", shell_quote(first.dump_path));
   return text;
+}
+
+Json to_json(const TaskCounts& counts) {
+  return {{"total", counts.total},
+          {"succeeded", counts.succeeded},
+          {"running", counts.running},
+          {"failed", counts.failed}};
+}
+
+Json to_json(const AttemptHistory& attempt) {
+  Json json = {{"attempt", attempt.id},
+               {"phase", name_of(attempt.task.phase)},
+               {"task", attempt.task.number},
+               {"number", attempt.number},
+               {"state", name_of(attempt.state)},
+               {"started_ms", attempt.started_ms},
+               {"duration_ms", attempt.duration_ms()},
+               {"input", attempt.input},
+               {"input_size", attempt.input_size},
+               {"input_done", attempt.input_done},
+               {"status", attempt.status},
+               {"counters", attempt.counters.to_json()}};
+  if (!attempt.host.empty()) json["host"] = attempt.host;
+  if (!attempt.dump_path.empty()) json["dump"] = attempt.dump_path;
+  if (attempt.state != RunState::kFailed) return json;
+  const Failure& failure = attempt.failure;
+  json["failure"] = {{"summary", failure.summary},
+                     {"details", failure.details},
+                     {"stderr_tail", failure.stderr_tail},
+                     {"repeat", attempt.repeat_command}};
+  if (failure.exit) json["failure"]["exit_code"] = failure.exit->code;
+  if (failure.exit && failure.exit->signal != 0) json["failure"]["signal"] = failure.exit->signal;
+  return json;
 }
 
 }  // namespace
@@ -59,6 +94,21 @@ std::string job_text(const JobHistory& job, bool is_whole) {
   const std::vector<JobHistory::Attempts> failures = job.failures();
   for (size_t i = 0; i < std::min(most, failures.size()); ++i) text += failure_text(failures[i]);
   return failures.size() > most ? text + left_out(failures.size() - most) : text;
+}
+
+std::string job_json(const JobHistory& job) {
+  Json json = {{"job", job.id},
+               {"name", job.name},
+               {"state", name_of(job.state)},
+               {"cause", job.cause},
+               {"started_ms", job.started_ms},
+               {"duration_ms", job.duration_ms()},
+               {"maps", to_json(job.count_tasks(Phase::kMap))},
+               {"reduces", to_json(job.count_tasks(Phase::kReduce))},
+               {"counters", job.counters.to_json()},
+               {"attempts", Json::array()}};
+  for (const AttemptHistory& attempt : job.attempts) json["attempts"].push_back(to_json(attempt));
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace pipes

@@ -1,5 +1,4 @@
-#include "recording/capture.h"
-
+// A task in a pcap or pcapng file.
 #include <netinet/in.h>
 #include <pcap/pcap.h>
 
@@ -10,6 +9,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "os/shared_library.h"
+#include "recording/recording.h"
 #include "wire/base64.h"
 #include "wire/message.h"
 

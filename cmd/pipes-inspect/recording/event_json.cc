@@ -1,13 +1,12 @@
-#include "recording/event_json.h"
-
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "record/line_scanner.h"
+#include "recording/event_format.h"
 #include "wire/base64.h"
 
 namespace pipes {

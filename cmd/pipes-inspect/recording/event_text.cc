@@ -1,9 +1,8 @@
-#include "recording/event_text.h"
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "recording/event_format.h"
 #include "recording/secrets.h"
 #include "wire/file_split.h"
 
@@ -92,7 +91,6 @@ std::string describe_briefly(const WireEvent& event, const Conversation& convers
 }
 
 std::string describe_attempt(const Recording& recording) {
-  if (!recording.is_dump) return "";
   const DumpHeader& header = recording.header;
   std::string text = header.attempt.empty() ? "" : printable(header.attempt) + ": ";
   text += fmt::format("{} {}", header.protocol == Protocol::kPipes ? "Pipes" : "Streaming",

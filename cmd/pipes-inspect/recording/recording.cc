@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "recording/capture.h"
 #include "recording/task_facts.h"
 #include "wire/message.h"
 
@@ -119,12 +118,9 @@ class RawRecording final : public Recording {
 
 class OrderedRecording final : public Recording {
  public:
-  explicit OrderedRecording(std::unique_ptr<Recording> source) : source_(std::move(source)) {
-    name = source_->name;
-    header = source_->header;
-    is_dump = source_->is_dump;
-    has_down = source_->has_down;
-    has_up = source_->has_up;
+  explicit OrderedRecording(std::unique_ptr<Recording> source)
+      : Recording(*source), source_(std::move(source)) {
+    has_times = false;
   }
 
   std::optional<DumpChunk> read() override {

@@ -14,8 +14,7 @@ namespace pipes {
 
 using RecordedSettings = std::map<std::string, std::string>;
 
-// The value as it was recorded, unchecked and unexpanded. If it is not set, a text key's default, or else
-// empty.
+// The value as it was recorded, unchecked and unexpanded; or else a text key's default; or else empty.
 std::string_view recorded_setting(const RecordedSettings& settings, const Key& key);
 
 struct TaskFacts {

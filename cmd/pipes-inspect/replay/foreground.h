@@ -2,9 +2,7 @@
 
 #include <sys/types.h>
 
-#include <string>
 #include <thread>
-#include <vector>
 
 #include "host/dump.h"
 #include "os/channel.h"

@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/keys.h"
 #include "host/environment.h"
 
 namespace pipes {
@@ -26,8 +27,7 @@ std::string find_command(const std::vector<std::string>& command) {
   const std::string& word = command[0];
   const std::optional<std::string> path = word.find('/') == std::string::npos ? find_in_path(word) : word;
   if (!path)
-    throw UsageError("cannot run {0}: it is not on PATH{1}", word,
-                     path_exists(word) ? "; try ./" + word : "");
+    throw UsageError("cannot run {}: it is not on PATH{}", word, path_exists(word) ? "; try ./" + word : "");
   if (access(path->c_str(), X_OK) != 0) throw UsageError("cannot run {}: {}", word, describe_errno(errno));
   return *path;
 }
@@ -110,11 +110,8 @@ void Player::start() {
   Pipe input;
   Pipe output;
   Pipe errors;
-  Launch launch{setup_.program_path,
-                setup_.command,
-                environment(),
-                absolute_path("."),
-                {input.read_end.get(), output.write_end.get(), errors.write_end.get()}};
+  Launch launch{setup_.program_path, setup_.command, environment(), absolute_path(".")};
+  launch.stdio = {input.read_end.get(), output.write_end.get(), errors.write_end.get()};
   if (!handshake_) {
     down_ = std::move(input.write_end);
     up_ = std::move(output.read_end);
@@ -149,9 +146,7 @@ void Player::record_to(const std::string& path) {
     DumpWriter dump(path, header);
     while (const std::optional<DumpChunk> chunk = read()) dump.record(chunk->channel, chunk->bytes);
     if (!next_caller_) return dump.end(end.value_or(DumpEnd()));
-    Handshake::Caller caller = std::move(*next_caller_);
-    next_caller_.reset();
-    begin_task(std::move(caller));
+    begin_task(*std::exchange(next_caller_, std::nullopt));
   }
 }
 

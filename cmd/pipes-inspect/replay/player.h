@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "host/handshake.h"
+#include "recording/recording.h"
 #include "replay/foreground.h"
-#include "replay/script.h"
 
 namespace pipes {
 

@@ -8,8 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "replay/player.h"
-#include "report/check.h"
-#include "report/diff.h"
+#include "report/report.h"
 
 namespace pipes {
 namespace {
@@ -31,7 +30,7 @@ std::string describe_recorded_end(const Script& script) {
 
 std::optional<std::string> replay(const ReplayOptions& options, const std::string& input_path) {
   ReplaySetup setup(options.command);
-  const Script script(open_recording(options.paths, {.port = options.port}),
+  const Script script(open_recording(options.paths, options.reading),
                       {.settings = setup.settings_for_task(options.settings), .input_path = input_path});
   if (script.has_uplink && !std::ranges::all_of(options.paths, is_regular_file))
     throw UsageError("a recording with an uplink is read twice, so it must be a file and not a pipe");
@@ -53,9 +52,8 @@ std::optional<std::string> replay(const ReplayOptions& options, const std::strin
   std::string verdict = "there is no recorded uplink to compare";
   if (script.has_uplink) {
     const Comparison how{.uplinks_only = true, .first_is_unfinished = !script.has_finished};
-    if (auto difference =
-            first_difference(open_recording(options.paths, {.port = options.port}), open_replay(path), how))
-      return difference;
+    std::unique_ptr<Recording> recorded = open_recording(options.paths, options.reading);
+    if (auto difference = first_difference(std::move(recorded), open_replay(path), how)) return difference;
     verdict = script.has_finished ? "it agrees with the recording"
                                   : "it agrees with the recorded task as far as that went";
   }

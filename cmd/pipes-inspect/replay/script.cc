@@ -87,8 +87,7 @@ Script::Script(std::unique_ptr<Recording> recording, const ScriptOptions& option
   if (!has_task) {
     conversation.throw_any_fault();
     throw PermanentError(
-        "{} ends before RUN_MAP or RUN_REDUCE, so it has no task to play; pipes-inspect check "
-        "may say why",
+        "{} ends before RUN_MAP or RUN_REDUCE, so it has no task to play; pipes-inspect check may say why",
         recorded.name);
   }
   if (conversation.fault()) warn("script", *conversation.fault() + ". Playing what is whole");
@@ -162,9 +161,8 @@ std::unique_ptr<ByteSource> Script::open(const Selection& selection) const {
       spans.push_back({next[-1].key_offset, starts_[next[-1].first_record]});
     previous = group_after(end - 1);
     const bool ends_group = previous != groups_.end() && previous->first_record == end;
-    spans.push_back({starts_[first], ends_group           ? previous->key_offset
-                                     : end < record_count ? starts_[end]
-                                                          : records_bytes_});
+    const uint64_t next_start = end < record_count ? starts_[end] : records_bytes_;
+    spans.push_back({starts_[first], ends_group ? previous->key_offset : next_start});
   }
   return std::make_unique<ScriptSource>(opening_, records_, std::move(spans), closing_);
 }

@@ -1,5 +1,3 @@
-#include "replay/tap.h"
-
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -8,12 +6,17 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
+#include <chrono>
 #include <csignal>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
+#include "event/event.h"
+#include "recording/task_facts.h"
 #include "replay/foreground.h"
-#include "replay/tap_recorder.h"
+#include "replay/replay.h"
 #include "wire/message.h"
 
 namespace pipes {
@@ -38,6 +41,89 @@ Fd connect_to_loopback(uint16_t port) {
   if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
   return connection;
 }
+
+// Writes the dump of a task whose role and attempt are known only from its own messages. It holds the first
+// chunks back until they tell, but at most for a second, so that a stuck handshake leaves a dump too.
+class TapRecorder {
+ public:
+  TapRecorder(std::string path, const std::vector<std::string>& command)
+      : path_(std::move(path)), header_{.command = command, .started_ms = now_ms()} {}
+
+  void record(Channel channel, std::string_view bytes) {
+    if (writer_) try_to([&] { writer_->record(channel, bytes, now_us()); });
+    if (is_open_) return;
+    held_.push_back({channel, now_us(), std::string(bytes)});
+    held_bytes_ += bytes.size();
+    if (channel == Channel::kDown) read_opening(bytes);
+    if (facts_.role || held_bytes_ > kMaxHeldBytes) open();
+  }
+
+  void end(const DumpEnd& how) {
+    if (!is_open_) open();
+    if (writer_) try_to([&] { writer_->end(how, now_us()); });
+  }
+
+  // How long the caller may wait before it calls open_if_overdue(); -1 for ever.
+  int patience_ms() const { return is_open_ ? -1 : 250; }
+
+  void open_if_overdue() {
+    if (!is_open_ && now_us() > kMaxHeldUs) open();
+  }
+
+ private:
+  static constexpr int64_t kMaxHeldUs = 1'000'000;
+  static constexpr size_t kMaxHeldBytes = size_t{16} << 20;
+
+  int64_t now_us() const {
+    return (std::chrono::steady_clock::now() - started_) / std::chrono::microseconds(1);
+  }
+
+  void try_to(const std::function<void()>& write) {
+    try {
+      write();
+    } catch (const Error& error) {
+      writer_.reset();
+      warn("tap", fmt::format("{}; the task goes on unrecorded", error.what()));
+    }
+  }
+
+  void read_opening(std::string_view more) {
+    unparsed_ += more;
+    Message message;
+    for (Parsed parsed; !facts_.role; unparsed_.erase(0, parsed.size)) {
+      parsed = parse_any_message(Direction::kDown, unparsed_, message);
+      if (parsed.status != Parsed::kWhole) return;
+      facts_.see(message);
+    }
+  }
+
+  void open() {
+    is_open_ = true;
+    header_.role = facts_.role.value_or(Role::kMapper);
+    header_.attempt = facts_.setting(keys.attempt_id);
+    if (is_folder(path_)) {
+      const bool is_file_name =
+          header_.attempt.starts_with("attempt_") && header_.attempt.find('/') == std::string::npos;
+      path_ += is_file_name ? fmt::format("/{}.dump", header_.attempt)
+                            : fmt::format("/tap-{}-{}.dump", header_.started_ms, getpid());
+    }
+    try_to([&] {
+      writer_ = std::make_unique<DumpWriter>(path_, header_);
+      for (const HeldChunk& chunk : held_) writer_->record(chunk.channel, chunk.bytes, chunk.time_us);
+    });
+    held_.clear();
+  }
+
+  std::string path_;
+  DumpHeader header_;
+  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::vector<HeldChunk> held_;
+  size_t held_bytes_ = 0;
+  std::string unparsed_;
+  TaskFacts facts_;
+  bool is_open_ = false;
+  std::unique_ptr<DumpWriter> writer_;  // Null again after a failure.
+};
 
 // Copies one channel, holding at most one read's worth, so that back pressure passes through too.
 struct Relay {
@@ -79,12 +165,9 @@ class Tap {
     if (!signals_) throw errno_error("cannot watch for signals");
 
     setenv(kPortVariable, std::to_string(listener_->port()).c_str(), 1);
-    program_ =
-        std::make_unique<ForegroundProcess>(Launch{command[0],
-                                                   command,
-                                                   current_environment(),
-                                                   "",
-                                                   {STDIN_FILENO, STDOUT_FILENO, stderr_.write_end.get()}});
+    const std::array stdio = {STDIN_FILENO, STDOUT_FILENO, stderr_.write_end.get()};
+    const Launch launch{command[0], command, current_environment(), "", stdio};
+    program_ = std::make_unique<ForegroundProcess>(launch);
     stderr_.write_end.reset();
     relays_[2].from = stderr_.read_end.get();
     relays_[2].to = STDERR_FILENO;
@@ -135,8 +218,7 @@ class Tap {
     parent_ = std::move(to_parent);
     set_nonblocking(parent_.get());
     const int on = 1;
-    for (const Fd* end : {&child_, &parent_})
-      setsockopt(end->get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    setsockopt(parent_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);  // As accept() did for the child.
     relays_[0].from = relays_[1].to = parent_.get();
     relays_[0].to = relays_[1].from = child_.get();
   }
@@ -170,11 +252,8 @@ class Tap {
 
 }  // namespace
 
-DumpEnd tap(const std::vector<std::string>& command, const std::string& path) {
-  return Tap(command, path).run();
-}
-
-int end_likewise(const DumpEnd& end) {
+int tap(const std::vector<std::string>& command, const std::string& path) {
+  const DumpEnd end = Tap(command, path).run();
   if (!end.signal) return end.exit_code.value_or(1);
   prctl(PR_SET_DUMPABLE, 0);
   sigset_t none;

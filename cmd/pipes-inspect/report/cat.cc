@@ -1,5 +1,3 @@
-#include "report/cat.h"
-
 #include <cmath>
 
 #include "base/error.h"
@@ -10,6 +8,7 @@
 #include "format/sequence_file.h"
 #include "host/binary_framing.h"
 #include "host/dump.h"
+#include "report/report.h"
 #include "segment/segments.h"
 
 namespace pipes {

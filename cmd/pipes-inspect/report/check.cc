@@ -1,12 +1,11 @@
-#include "report/check.h"
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "order/key_order.h"
-#include "recording/counter_totals.h"
-#include "recording/event_text.h"
+#include "recording/conversation.h"
+#include "recording/event_format.h"
+#include "report/report.h"
 #include "wire/digest.h"
 
 namespace pipes {
@@ -54,19 +53,14 @@ std::unique_ptr<KeyOrder> order_of_keys(const TaskFacts& facts) {
 class Checker {
  public:
   Checker(Conversation& conversation, const std::optional<std::string>& secret)
-      : conversation_(conversation),
-        recording_(conversation.recording()),
-        facts_(conversation.facts()),
-        secret_(secret),
-        counters_(recording_.header) {}
+      : conversation_(conversation), secret_(secret) {}
 
   std::optional<Fault> run() {
     for (const WireEvent* event; (event = conversation_.next()) != nullptr && !conversation_.fault();) {
       if (const Verdict fault = see(*event)) return describe(*fault, event->channel, event->offset);
     }
     if (const auto& damage = conversation_.fault()) return Fault{"its bytes cannot be read", *damage};
-    const Verdict fault =
-        recording_.header.protocol == Protocol::kPipes ? judge_pipes_end() : judge_streaming_end();
+    const Verdict fault = judge_end();
     if (!fault) return std::nullopt;
     return describe(*fault, fault->channel, sizes_[static_cast<int>(fault->channel)]);
   }
@@ -108,15 +102,14 @@ class Checker {
                      "the parent speaks a protocol that no child knows"};
     }
     if (message.code == Code::kRunReduce) order_ = order_of_keys(facts_);
-    if (message.code == Code::kAuthenticationReq) return see_request(message);
+    if (message.code == Code::kAuthenticationReq) return see_request(message.bytes[0], message.bytes[1]);
     return message.code == Code::kReduceKey ? see_reduce_key(message.bytes[0]) : std::nullopt;
   }
 
-  Verdict see_request(const Message& message) {
-    request_digest_ = message.bytes[0];
-    if (!secret_ || message.bytes[0] == authentication_digest(*secret_, message.bytes[1]))
-      return std::nullopt;
-    const bool has_stray_end = message.bytes[0] == authentication_digest(trim(*secret_), message.bytes[1]);
+  Verdict see_request(std::string_view digest, std::string_view challenge) {
+    request_digest_ = digest;
+    if (!secret_ || digest == authentication_digest(*secret_, challenge)) return std::nullopt;
+    const bool has_stray_end = digest == authentication_digest(trim(*secret_), challenge);
     return Finding{"the parent's digest is wrong for this secret",
                    has_stray_end
                        ? "the secret's file has a line end or a blank that the parent's secret lacks"
@@ -175,20 +168,21 @@ class Checker {
       return Finding{fmt::format("unregistered counter: id {} is incremented", message.numbers[0]),
                      "the program made a Counter itself, or kept one that had been freed"};
     }
-    if (message.code != Code::kOutput && message.code != Code::kPartitionedOutput) return std::nullopt;
+    return event.is(Code::kOutput) || event.is(Code::kPartitionedOutput) ? see_output(message) : std::nullopt;
+  }
+
+  Verdict see_output(const Message& message) const {
     if (Verdict fault = check_field("key", facts_.output.key, message.bytes[0])) return fault;
     if (Verdict fault = check_field("value", facts_.output.value, message.bytes[1])) return fault;
     // With one reducer Hadoop's MapTask never asks the partitioner, so any number passes.
     const int64_t reducers = facts_.reducers.value_or(0);
     const int64_t partition = message.numbers[0];
-    if (message.code == Code::kPartitionedOutput && reducers > 1 &&
-        (partition < 0 || partition >= reducers)) {
-      return Finding{fmt::format("partition out of range: expected 0 to {}, got {} for the key {}",
-                                 reducers - 1, partition, excerpt(quote_bytes(message.bytes[0]))),
-                     partition < 0 ? "the partitioner takes the remainder of a negative hash"
-                                   : "the partitioner ignores the number of reducers that it is given"};
-    }
-    return std::nullopt;
+    if (message.code == Code::kOutput || reducers <= 1 || (partition >= 0 && partition < reducers))
+      return std::nullopt;
+    return Finding{fmt::format("partition out of range: expected 0 to {}, got {} for the key {}",
+                               reducers - 1, partition, excerpt(quote_bytes(message.bytes[0]))),
+                   partition < 0 ? "the partitioner takes the remainder of a negative hash"
+                                 : "the partitioner ignores the number of reducers that it is given"};
   }
 
   static std::string no_secret_cause() {
@@ -222,7 +216,11 @@ class Checker {
             Channel::kUp};
   }
 
-  Verdict judge_pipes_end() const {
+  Verdict judge_end() const {
+    if (recording_.header.protocol == Protocol::kStreaming) {
+      if (conversation_.has_command_succeeded()) return std::nullopt;
+      return Finding{"the command failed", how_it_ended(), Channel::kUp};
+    }
     if (recording_.has_up && !is_done_) {
       const bool is_in_handshake =
           recording_.has_down && last_down_.value_or(Code::kAuthenticationReq) == Code::kAuthenticationReq;
@@ -242,14 +240,9 @@ class Checker {
     return std::nullopt;
   }
 
-  Verdict judge_streaming_end() const {
-    if (conversation_.has_command_succeeded()) return std::nullopt;
-    return Finding{"the command failed", how_it_ended(), Channel::kUp};
-  }
-
   Conversation& conversation_;
-  const Recording& recording_;
-  const TaskFacts& facts_;
+  const Recording& recording_ = conversation_.recording();
+  const TaskFacts& facts_ = conversation_.facts();
   const std::optional<std::string>& secret_;
   uint64_t sizes_[3] = {};
   std::string last_words_;
@@ -267,7 +260,7 @@ class Checker {
   Key last_key_;
   bool has_seen_key_ = false;
 
-  CounterTotals counters_;
+  CounterTotals counters_{recording_.header};
   bool is_done_ = false;
 };
 

@@ -1,14 +1,12 @@
-#include "report/decode.h"
-
 #include <algorithm>
 #include <thread>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "recording/event_json.h"
-#include "recording/event_text.h"
+#include "recording/event_format.h"
 #include "recording/secrets.h"
 #include "replay/pattern.h"
+#include "report/report.h"
 
 namespace pipes {
 namespace {

@@ -1,14 +1,12 @@
-#include "report/diff.h"
-
 #include <algorithm>
-#include <array>
+#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "conf/configuration.h"
-#include "recording/counter_totals.h"
-#include "recording/event_text.h"
+#include "recording/conversation.h"
+#include "recording/event_format.h"
 #include "recording/secrets.h"
+#include "report/report.h"
 
 namespace pipes {
 namespace {
@@ -42,17 +40,17 @@ class Side {
       : conversation_(in_channel_order(std::move(recording))), counters_(conversation_.recording().header) {}
 
   const Recording& recording() const { return conversation_.recording(); }
+  std::string ending() const { return describe_end(recording().end.value_or(DumpEnd())); }
+  bool is_in(Channel channel) const { return event != nullptr && event->channel == channel; }
 
   // Moves to the next event that matters, in the directions that are compared. Stderr goes with up.
   void advance(bool with_down, bool with_up) {
+    const bool is_streaming = recording().header.protocol == Protocol::kStreaming;
     while ((event = conversation_.next()) != nullptr) {
       if (with_up) counters_.see(*event);
-      if (event->kind == WireEvent::kEnd || !(event->channel == Channel::kDown ? with_down : with_up))
-        continue;
-      if (event->channel == Channel::kStderr) continue;
-      if (event->kind == WireEvent::kMessage ? matters(event->message.code)
-                                             : recording().header.protocol == Protocol::kStreaming)
-        return;
+      if (event->kind == WireEvent::kEnd || event->channel == Channel::kStderr) continue;
+      if (!(event->channel == Channel::kDown ? with_down : with_up)) continue;
+      if (event->kind == WireEvent::kMessage ? matters(event->message.code) : is_streaming) return;
     }
   }
 
@@ -62,7 +60,7 @@ class Side {
 
   // What it has in `channel`, whose events come before those of the later channels.
   std::string describe_event_in(Channel channel) const {
-    if (event == nullptr || event->channel != channel) return "nothing more";
+    if (!is_in(channel)) return "nothing more";
     return fmt::format("{} (at byte {})", describe_briefly(*event, conversation_), event->offset);
   }
 
@@ -98,75 +96,63 @@ std::optional<std::string> first_unequal(const Values& a, const Values& b) {
   return in_b == b.end() ? in_a->first : std::min(in_a->first, in_b->first);
 }
 
-class Differ {
- public:
-  Differ(std::unique_ptr<Recording> a, std::unique_ptr<Recording> b, Comparison how)
-      : a_(std::move(a)), b_(std::move(b)), how_(how) {}
+std::string describe_difference(const std::string& what, const Side& a, const Side& b,
+                                const std::function<std::string(const Side&)>& describe) {
+  return fmt::format("{} differ\n< {}: {}\n> {}: {}\n", what, printable(a.recording().name), describe(a),
+                     printable(b.recording().name), describe(b));
+}
 
-  std::optional<std::string> run() {
-    const Recording& a = a_.recording();
-    const Recording& b = b_.recording();
-    const bool both_have_down = a.has_down && b.has_down && !how_.uplinks_only;
-    if (!both_have_down && !(a.has_up && b.has_up))
-      throw UsageError("{} and {} have no direction in common", a.name, b.name);
+// The two stand at their first unequal events, or at their ends.
+std::optional<std::string> compare_events(const Side& a, const Side& b) {
+  a.throw_if_cut_here();
+  b.throw_if_cut_here();
+  if (!a.event && !b.event) return std::nullopt;
+  const Channel channel = a.is_in(Channel::kDown) || b.is_in(Channel::kDown) ? Channel::kDown : Channel::kUp;
+  return describe_difference(channel == Channel::kDown ? "the downlinks" : "the uplinks", a, b,
+                             [&](const Side& side) { return side.describe_event_in(channel); });
+}
 
-    if (auto difference = compare_events(both_have_down, a.has_up && b.has_up)) return difference;
-    if (how_.first_is_unfinished) return std::nullopt;
-    if (const auto name = first_unequal(a_.counters(), b_.counters())) {
-      return report("the totals of the counter " + *name, [&](const Side& side) {
-        const Values totals = side.counters();
-        return totals.contains(*name) ? totals.at(*name) : "no such counter";
-      });
-    }
-    const auto ending = [](const Side& side) {
-      return describe_end(side.recording().end.value_or(DumpEnd()));
-    };
-    if (a.header.protocol == Protocol::kStreaming && ending(a_) != ending(b_))
-      return report("the ends", ending);
+std::optional<std::string> compare_counters(const Side& a, const Side& b) {
+  const std::optional<std::string> name = first_unequal(a.counters(), b.counters());
+  if (!name) return std::nullopt;
+  return describe_difference("the totals of the counter " + *name, a, b, [&](const Side& side) {
+    const Values totals = side.counters();
+    return totals.contains(*name) ? totals.at(*name) : "no such counter";
+  });
+}
 
-    const auto key = both_have_down ? first_unequal(a_.settings(), b_.settings()) : std::nullopt;
-    if (!key) return std::nullopt;
-    return report("the values of the setting " + printable(*key), [&](const Side& side) -> std::string {
-      const Values values = side.settings();
-      if (!values.contains(*key)) return "not set";
-      return excerpt(quote_bytes(SecretMask().hide_in(ConfPairs{{*key, values.at(*key)}})[0].second));
-    });
-  }
-
- private:
-  std::optional<std::string> compare_events(bool with_down, bool with_up) {
-    do {
-      a_.advance(with_down, with_up);
-      b_.advance(with_down, with_up);
-    } while (a_.event && b_.event && are_equal(*a_.event, *b_.event));
-    if (how_.first_is_unfinished && (!a_.event || a_.event->kind == WireEvent::kData)) return std::nullopt;
-    a_.throw_if_cut_here();
-    b_.throw_if_cut_here();
-    if (!a_.event && !b_.event) return std::nullopt;
-
-    const auto is_in_down = [](const Side& side) {
-      return side.event && side.event->channel == Channel::kDown;
-    };
-    const Channel channel = is_in_down(a_) || is_in_down(b_) ? Channel::kDown : Channel::kUp;
-    return report(channel == Channel::kDown ? "the downlinks" : "the uplinks",
-                  [&](const Side& side) { return side.describe_event_in(channel); });
-  }
-
-  std::string report(const std::string& what, const std::function<std::string(const Side&)>& describe) const {
-    return fmt::format("{} differ\n< {}: {}\n> {}: {}\n", what, printable(a_.recording().name), describe(a_),
-                       printable(b_.recording().name), describe(b_));
-  }
-
-  Side a_;
-  Side b_;
-  const Comparison how_;
-};
+std::optional<std::string> compare_settings(const Side& a, const Side& b) {
+  const std::optional<std::string> key = first_unequal(a.settings(), b.settings());
+  if (!key) return std::nullopt;
+  return describe_difference("the values of the setting " + printable(*key), a, b, [&](const Side& side) {
+    const Values values = side.settings();
+    if (!values.contains(*key)) return std::string("not set");
+    return excerpt(quote_bytes(SecretMask().hide_in(ConfPairs{{*key, values.at(*key)}})[0].second));
+  });
+}
 
 }  // namespace
 
-std::optional<std::string> first_difference(std::unique_ptr<Recording> a, std::unique_ptr<Recording> b,
-                                            Comparison how) {
-  return Differ(std::move(a), std::move(b), how).run();
+std::optional<std::string> first_difference(std::unique_ptr<Recording> first,
+                                            std::unique_ptr<Recording> second, Comparison how) {
+  const bool with_down = first->has_down && second->has_down && !how.uplinks_only;
+  const bool with_up = first->has_up && second->has_up;
+  if (!with_down && !with_up)
+    throw UsageError("{} and {} have no direction in common", first->name, second->name);
+
+  Side a(std::move(first));
+  Side b(std::move(second));
+  do {
+    a.advance(with_down, with_up);
+    b.advance(with_down, with_up);
+  } while (a.event && b.event && are_equal(*a.event, *b.event));
+  if (how.first_is_unfinished && (!a.event || a.event->kind == WireEvent::kData)) return std::nullopt;
+
+  if (auto difference = compare_events(a, b)) return difference;
+  if (auto difference = compare_counters(a, b)) return difference;
+  if (a.recording().header.protocol == Protocol::kStreaming && a.ending() != b.ending())
+    return describe_difference("the ends", a, b, &Side::ending);
+  return with_down ? compare_settings(a, b) : std::nullopt;
 }
 
 }  // namespace pipes

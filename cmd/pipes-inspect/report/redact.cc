@@ -1,17 +1,15 @@
-#include "report/redact.h"
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "recording/secrets.h"
+#include "report/report.h"
 
 namespace pipes {
 namespace {
 
 std::string blank(std::string_view bytes, std::string_view keep = "") {
   std::string blanked(bytes);
-  std::replace_if(
-      blanked.begin(), blanked.end(), [&](char byte) { return keep.find(byte) == keep.npos; }, 'x');
+  for (char& byte : blanked) byte = keep.find(byte) == keep.npos ? 'x' : byte;
   return blanked;
 }
 
@@ -45,11 +43,9 @@ class Redactor {
     const Recording& recording = conversation_.recording();
     DumpHeader header = recording.header;
     header.role = conversation_.facts().role.value_or(header.role);
-    header.settings = {};
     mask_.hide_in(header.command);  // Each of the two may repeat a secret that only the other names.
-    for (auto& setting :
-         mask_.hide_in(ConfPairs(recording.header.settings.begin(), recording.header.settings.end())))
-      header.settings.insert(std::move(setting));
+    const auto settings = mask_.hide_in(ConfPairs(header.settings.begin(), header.settings.end()));
+    header.settings = {settings.begin(), settings.end()};
     header.command = mask_.hide_in(header.command);
     if (recording.has_down != recording.has_up)
       header.settings[std::string(keys.dump_direction.name)] = recording.has_up ? "up" : "down";
@@ -95,9 +91,9 @@ class Redactor {
     }
     std::string bytes[2];
     for (const Field& field : type_of(message.code).fields) {
-      if (field.kind == Field::kBytes)
-        message.bytes[field.slot] = bytes[field.slot] =
-            redacted(message.code, field.name, message.bytes[field.slot]);
+      if (field.kind != Field::kBytes) continue;
+      bytes[field.slot] = redacted(message.code, field.name, message.bytes[field.slot]);
+      message.bytes[field.slot] = bytes[field.slot];
     }
     append_message(out, message);
   }

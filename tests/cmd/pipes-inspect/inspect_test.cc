@@ -2,9 +2,9 @@
 #include <set>
 
 #include "base/error.h"
+#include "replay/replay.h"
 #include "replay/script.h"
-#include "replay/shrink.h"
-#include "report/decode.h"
+#include "report/report.h"
 #include "support/support.h"
 
 namespace pipes {

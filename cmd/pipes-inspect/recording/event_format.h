@@ -1,4 +1,5 @@
-// Events in words, safe for a terminal.
+// Events in words, which are safe for a terminal; and as JSON lines and back, in which nothing is masked or
+// lost, so that jq can edit a conversation.
 #pragma once
 
 #include <string>
@@ -22,7 +23,15 @@ std::string describe_fields(const WireEvent& event, const Conversation& conversa
 // The type and the fields, cut to fit in a sentence.
 std::string describe_briefly(const WireEvent& event, const Conversation& conversation);
 
-// "attempt_1_m_0: Pipes map: ./wordcount", with secrets masked. Empty unless it is a dump.
+// "attempt_1_m_0: Pipes map: ./wordcount", with secrets masked. It must be a dump.
 std::string describe_attempt(const Recording& recording);
+
+// One JSON line, with its end. `file` is left out if it is empty.
+std::string to_json_line(const WireEvent& event, const Recording& recording, bool with_time,
+                         std::string_view file);
+
+// Writes the bytes that the lines of `source` stand for. Lines of stderr and of the end are skipped, and so
+// are those of the other direction if `direction` is "down" or "up"; if it is empty, a second is an Error.
+void encode_json_lines(File& source, const std::string& direction, ByteSink& sink);
 
 }  // namespace pipes
