@@ -8,7 +8,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
-#include "host/diagnosis.h"
 
 namespace pipes {
 namespace {
@@ -97,13 +96,13 @@ void Child::start() {
   Pipe errors;
   std::optional<File> nothing;
   if (setup_.stdin_fd < 0) nothing = File::open("/dev/null");
-  Launch launch{program.is_linked ? absolute_path(attempt_.folder() + "/" + program.words[0]) : program.file,
-                program.words,
-                std::move(setup_.environment),
-                attempt_.folder(),
-                {nothing ? nothing->fd() : setup_.stdin_fd,
-                 setup_.stdout_fd < 0 ? errors.write_end.get() : setup_.stdout_fd, errors.write_end.get()}};
-  launch.arguments[0] = launch.path;
+  const std::string& folder = attempt_.folder();
+  const std::string path = program.is_linked ? absolute_path(folder + "/" + program.words[0]) : program.file;
+  const int input = nothing ? nothing->fd() : setup_.stdin_fd;
+  const int output = setup_.stdout_fd < 0 ? errors.write_end.get() : setup_.stdout_fd;
+  Launch launch{
+      path, program.words, std::move(setup_.environment), folder, {input, output, errors.write_end.get()}};
+  launch.arguments[0] = path;
   process_.emplace(attempt_.context.keeper, launch);
   stderr_ = std::move(errors.read_end);
   set_nonblocking(stderr_.get());
@@ -190,12 +189,11 @@ size_t Child::read(int fd, char* into, size_t capacity) {
 }
 
 bool Child::wait_for(std::span<pollfd> fds) {
-  const auto is_ready = [](const pollfd& fd) { return fd.revents != 0; };
   while (true) {
     check_clock();
     const bool had_ended = exit_.has_value();
     poll_once(fds, had_ended ? milliseconds(0) : kHeartbeat);
-    if (std::any_of(fds.begin(), fds.end(), is_ready)) return true;
+    if (std::ranges::any_of(fds, &pollfd::revents)) return true;
     if (had_ended) return false;
   }
 }
@@ -254,11 +252,10 @@ void Child::take_end() {
   setup_.on_stderr({});
   setup_.update_status();
   if (exit_->leftovers > 0 && exit_->code == 0 && setup_.protocol == Protocol::kStreaming) {
-    warn_hazard(
-        "leftovers",
-        fmt::format("the {} ended while processes that it had started were running. They were killed, and "
-                    "anything that they had yet to write is lost; make it wait for them",
-                    name_of(setup_.role)));
+    warn_hazard("leftovers",
+                fmt::format("the {} ended while processes that it had started were running. They were "
+                            "killed, and anything that they had yet to write is lost; make it wait for them",
+                            name_of(setup_.role)));
   }
 }
 
@@ -304,12 +301,9 @@ void Child::fail(std::string summary, std::vector<std::string> causes, bool is_p
   if (exit_ && feed_.count() > 0) line += ", ending " + feed_.last_records();
   causes.insert(causes.begin(), std::move(line));
 
-  Failure failure{std::move(summary),
-                  std::move(causes),
-                  attempt_.log.tail(log_start_),
-                  was_killed_ ? std::nullopt : exit_,
-                  feed_.count(),
-                  is_permanent};
+  const std::optional<ExitStatus> own_exit = was_killed_ ? std::nullopt : exit_;
+  const std::string stderr_tail = attempt_.log.tail(log_start_);
+  Failure failure{std::move(summary), std::move(causes), stderr_tail, own_exit, feed_.count(), is_permanent};
   if (!was_killed_) diagnose(setup_.program, attempt_.context, failure);
   end_dump(failure.summary);
   passing_dump_.clear();

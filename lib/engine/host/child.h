@@ -68,8 +68,7 @@ class Child {
   // Adds bytes that did not pass through write() or read() to the dump.
   void record(Channel channel, std::string_view bytes);
 
-  // Ends the program if need be, and throws AttemptError with `summary`, `causes` and all else that is
-  // known.
+  // Ends the program if need be, and throws AttemptError with these and all else that is known.
   [[noreturn]] void fail(std::string summary, std::vector<std::string> causes = {},
                          bool is_permanent = false);
 
@@ -143,5 +142,9 @@ class ChildChannel final : public ByteSink, public ByteSource {
 
 // For a reducer that had no input and yet wrote records.
 void warn_of_dropped_output();
+
+// Adds to `failure` the ordinary mistakes that would explain it, from the program's file, its command, how it
+// ended and its stderr. `failure.exit` is absent if it never started.
+void diagnose(const Program& program, const JobContext& context, Failure& failure);
 
 }  // namespace pipes

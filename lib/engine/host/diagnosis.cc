@@ -1,5 +1,4 @@
-#include "host/diagnosis.h"
-
+// The ordinary mistakes that make a program fail.
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "host/child.h"
 
 namespace pipes {
 namespace {
@@ -19,9 +19,15 @@ struct Case {
   bool said(std::string_view words) const { return failure.stderr_tail.find(words) != std::string::npos; }
   bool never_ran() const { return !failure.exit || failure.exit->code == 126 || failure.exit->code == 127; }
 
-  void explain(std::string cause) { failure.details.push_back(std::move(cause)); }
-  void explain_for_good(std::string cause) {
-    explain(std::move(cause));
+  template <typename... Args>
+  void explain(fmt::format_string<Args...> cause, Args&&... args) {
+    failure.details.push_back(fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+  // For a cause that another attempt would meet too.
+  template <typename... Args>
+  void explain_for_good(fmt::format_string<Args...> cause, Args&&... args) {
+    explain(cause, std::forward<Args>(args)...);
     failure.is_permanent = true;
   }
 };
@@ -40,7 +46,7 @@ std::optional<std::string> similar_command(const std::string& name) {
     if (access(folder.c_str(), R_OK) != 0 || !is_folder(folder)) continue;
     for (std::string& entry : list_folder(folder)) names.push_back(std::move(entry));
   }
-  std::sort(names.begin(), names.end(), std::greater<>());
+  std::ranges::sort(names, std::greater<>());
   return nearest(name, {names.begin(), names.end()});
 }
 
@@ -52,9 +58,9 @@ void check_interpreter(Case& at, std::string_view first_line) {
   if (is_sought ? find_in_path(interpreter).has_value() : path_exists(interpreter)) return;
   const std::optional<std::string> similar = similar_command(base_name(interpreter));
   at.explain_for_good(
-      fmt::format("the interpreter {} in its #! line {}{}", interpreter,
-                  is_sought ? fmt::format("is not on PATH ({})", join(search_path(), ":")) : "does not exist",
-                  similar ? fmt::format("; there is {}", find_in_path(*similar).value_or(*similar)) : ""));
+      "the interpreter {} in its #! line {}{}", interpreter,
+      is_sought ? fmt::format("is not on PATH ({})", join(search_path(), ":")) : "does not exist",
+      similar ? fmt::format("; there is {}", find_in_path(*similar).value_or(*similar)) : "");
 }
 
 // The file to mend, of which the task may have run a copy under another name.
@@ -74,23 +80,22 @@ void check_script(Case& at) {
 
   if (start.starts_with("\xef\xbb\xbf#!")) {
     at.explain_for_good(
-        fmt::format("{} starts with a byte order mark, which hides its #! line; remove it with: "
-                    "sed -i '1s/^\\xef\\xbb\\xbf//' {}",
-                    name, quoted));
+        "{} starts with a byte order mark, which hides its #! line; remove it with: "
+        "sed -i '1s/^\\xef\\xbb\\xbf//' {}",
+        name, quoted);
   } else if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-    at.explain_for_good(
-        fmt::format("{} is saved as UTF-16, which no #! line can be; save it as UTF-8", name));
+    at.explain_for_good("{} is saved as UTF-16, which no #! line can be; save it as UTF-8", name);
   } else if (first_line.ends_with('\r') && (at.never_ran() || !start.starts_with("#!"))) {
     at.explain_for_good(
-        fmt::format("{} exists, but line 1 ends in CR (Windows line ends, CRLF); mend it with: "
-                    "sed -i 's/\\r$//' {}",
-                    name, quoted));
+        "{} exists, but line 1 ends in CR (Windows line ends, CRLF); mend it with: "
+        "sed -i 's/\\r$//' {}",
+        name, quoted);
   } else if (start.starts_with("#!")) {
     if (at.never_ran()) check_interpreter(at, first_line);
   } else if (at.failure.exit && (at.failure.exit->code == 2 || at.never_ran() || name.ends_with(".py"))) {
-    at.explain(fmt::format(
+    at.explain(
         "{0} has no #! line, so sh ran it; add one, or name its interpreter, as in -mapper 'python3 {0}'",
-        name));
+        name);
   }
 }
 
@@ -100,11 +105,11 @@ void check_shell_syntax(Case& at) {
            word.starts_with('>') || word.starts_with("2>");
   };
   const auto& words = at.program.words;
-  if (const auto found = std::find_if(words.begin(), words.end(), is_operator); found != words.end()) {
+  if (const auto found = std::ranges::find_if(words, is_operator); found != words.end()) {
     at.explain(
-        fmt::format("no shell runs the command, so {} is an argument: its words are [{}]. For a pipeline, "
-                    "write \"sh -c '...'\"",
-                    *found, join(words, "] [")));
+        "no shell runs the command, so {} is an argument: its words are [{}]. For a pipeline, "
+        "write \"sh -c '...'\"",
+        *found, join(words, "] ["));
   }
 }
 
@@ -114,8 +119,7 @@ void check_unshipped_files(Case& at) {
   for (const std::string& file : at.context.shipped_files) folders.push_back(parent_path(file));
   if (!at.program.is_linked) folders.push_back(parent_path(at.program.file));
   const auto is_linked = [&](const std::string& name) {
-    return std::any_of(at.context.links.begin(), at.context.links.end(),
-                       [&](const SideFile& link) { return link.name == split(name, "/")[0]; });
+    return std::ranges::count(at.context.links, split(name, "/")[0], &SideFile::name) > 0;
   };
 
   for (const std::string_view line : last_lines(at.failure.stderr_tail, 10)) {
@@ -126,8 +130,8 @@ void check_unshipped_files(Case& at) {
         !has("could not"))
       continue;
     text = line;
-    std::replace_if(
-        text.begin(), text.end(), [](char c) { return std::strchr("\t'\"`:,()[]", c); }, ' ');
+    const auto ends_word = [](char c) { return std::strchr("\t'\"`:,()[]", c); };
+    std::ranges::replace_if(text, ends_word, ' ');
     for (std::string_view word : split(text, " ")) {
       if (word.starts_with("./")) word.remove_prefix(2);
       for (const std::string& name : {std::string(word), is_module ? std::string(word) + ".py" : ""}) {
@@ -137,9 +141,9 @@ void check_unshipped_files(Case& at) {
           const std::string path = fmt::format("{}/{}", folder, name);
           if (!is_regular_file(path) || find_in_path(name) == path) continue;
           return at.explain(
-              fmt::format("{} lies in {}, but was not shipped, and a task runs in a folder of its own: "
-                          "add it to -files",
-                          name, folder));
+              "{} lies in {}, but was not shipped, and a task runs in a folder of its own: "
+              "add it to -files",
+              name, folder);
         }
       }
     }
@@ -155,9 +159,9 @@ void check_pipes_flags(Case& at) {
              at.said("RecordWriter defined when not needed")) {
     const std::string_view side = at.said("RecordReader") ? "reader" : "writer";
     at.explain_for_good(
-        fmt::format("the program has a {0} of its own, so give -D mapreduce.pipes.isjavarecord{0}=false "
-                    "(to a stage tool: --own-{0})",
-                    side));
+        "the program has a {0} of its own, so give -D mapreduce.pipes.isjavarecord{0}=false "
+        "(to a stage tool: --own-{0})",
+        side);
   }
 }
 
@@ -177,12 +181,11 @@ void diagnose(const Program& program, const JobContext& context, Failure& failur
   }
   if (failure.exit && failure.exit->signal == 0 && failure.exit->code > 128) {
     if (const char* const name = sigabbrev_np(failure.exit->code - 128))
-      at.explain(fmt::format("a shell exits with that code when its command is killed by SIG{}", name));
+      at.explain("a shell exits with that code when its command is killed by SIG{}", name);
   }
   if (failure.exit && failure.exit->code == 128 + SIGKILL) {
-    at.explain(
-        fmt::format("SIGKILL often comes from the kernel, for want of memory; its peak memory was {} MiB",
-                    (failure.exit->peak_kib + 1023) / 1024));
+    at.explain("SIGKILL often comes from the kernel, for want of memory; its peak memory was {} MiB",
+               (failure.exit->peak_kib + 1023) / 1024);
   }
 }
 

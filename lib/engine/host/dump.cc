@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "event/event.h"
 #include "wire/vint.h"
 
 namespace pipes {
@@ -35,12 +36,10 @@ Enum named(const std::string_view (&names)[kCount], const Json& json) {
 }
 
 std::string header_text(const DumpHeader& header) {
-  using namespace std::chrono;
-  const int64_t now_ms = duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count();
   Json json = {{"protocol", kProtocolNames[static_cast<int>(header.protocol)]},
                {"role", dump_role_name(header.role)},
                {"attempt", bytes_to_json(header.attempt)},
-               {"started_ms", header.started_ms != 0 ? header.started_ms : now_ms},
+               {"started_ms", header.started_ms != 0 ? header.started_ms : now_ms()},
                {"command", Json::array()},
                {"settings", Json::array()}};
   for (const std::string& word : header.command) json["command"].push_back(bytes_to_json(word));

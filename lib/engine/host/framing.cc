@@ -1,6 +1,7 @@
 #include "host/framing.h"
 
-#include "base/error.h"
+#include <fmt/core.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
@@ -82,16 +83,13 @@ Framing::Framing(const Configuration& conf, Role role) {
 
   stdin_layout_.separator = conf.get(side.input.separator);
   stdin_layout_.with_value = stdin_kind_ == Kind::kText;
-  if (is_mapper && stdin_kind_ == Kind::kText) {
+  if (is_mapper && stdin_kind_ == Kind::kText)
     stdin_layout_.with_key = !conf.get(keys.ignore_key, has_plain_text_input(conf));
-  }
 
   if (stdout_kind_ != Kind::kText) return;
   stdout_syntax_.separator = conf.get(side.output.separator);
   stdout_syntax_.key_fields = conf.get(side.output_key_fields);
-  if (is_mapper && conf.get(keys.reduces) > 0) {
-    separator_seen_ = std::make_shared<std::atomic<bool>>(false);
-  }
+  if (is_mapper && conf.get(keys.reduces) > 0) separator_seen_ = std::make_shared<std::atomic<bool>>(false);
 }
 
 std::unique_ptr<RecordSink> Framing::open_stdin(ByteSink& sink, Schema schema) const {

@@ -110,14 +110,14 @@ void Handshake::fail(Child& child) const {
   }
   child.record(Channel::kDown, last_refused_.first);
   child.record(Channel::kUp, last_refused_.second);
-  child.fail(
-      !last_refused_.second.empty()
-          ? "authentication failed: the program's AUTHENTICATION_RESP had the wrong digest, so we refused it"
-          : "authentication failed: the program closed the connection after our AUTHENTICATION_REQ, so it "
-            "refused our digest",
-      {"its client library computes another digest, or read another secret. Rebuild it against this "
-       "libhadooppipes"},
-      true);
+  const std::string reason =
+      last_refused_.second.empty()
+          ? "the program closed the connection after our AUTHENTICATION_REQ, so it refused our digest"
+          : "the program's AUTHENTICATION_RESP had the wrong digest, so we refused it";
+  const std::string advice =
+      "its client library computes another digest, or read another secret. Rebuild it against this "
+      "libhadooppipes";
+  child.fail("authentication failed: " + reason, {advice}, true);
 }
 
 }  // namespace pipes

@@ -1,10 +1,9 @@
-#include "host/pipes_step.h"
-
 #include "conf/keys.h"
 #include "format/map_output.h"
 #include "host/child.h"
 #include "host/environment.h"
 #include "host/handshake.h"
+#include "host/program_steps.h"
 #include "host/uplink.h"
 #include "task/groups.h"
 #include "wire/file_split.h"
@@ -80,14 +79,13 @@ class PipesStep final : public Step {
     const std::string preamble = this->preamble(attempt, input.schema());
 
     ChildChannel channel(child, socket.get());
-    child.converse([&] { send(preamble, feed, channel); },
-                   [&] {
-                     Uplink uplink(attempt, child, channel, schema_, role_ == Role::kMapper ? reduces_ : 0);
-                     for (Batch batch; !(batch = uplink.read()).empty();) {
-                       is_ignored ? warn_of_dropped_output() : output.write(batch);
-                     }
-                     child.stop_feeding(0);
-                   });
+    const auto drain = [&] {
+      Uplink uplink(attempt, child, channel, schema_, role_ == Role::kMapper ? reduces_ : 0);
+      for (Batch batch; !(batch = uplink.read()).empty();)
+        is_ignored ? warn_of_dropped_output() : output.write(batch);
+      child.stop_feeding(0);
+    };
+    child.converse([&] { send(preamble, feed, channel); }, drain);
     if (child.dropped_bytes() > 0) child.fail("the program sent DONE before it had been sent all its input");
     child.wait_for_end(kTimeToExit);
   }

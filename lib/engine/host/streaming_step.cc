@@ -1,13 +1,10 @@
-#include "host/streaming_step.h"
-
 #include <algorithm>
 
-#include "base/log.h"
-#include "base/text.h"
 #include "conf/keys.h"
 #include "host/child.h"
 #include "host/environment.h"
 #include "host/framing.h"
+#include "host/program_steps.h"
 #include "host/reporter.h"
 #include "os/memory.h"
 
@@ -65,8 +62,7 @@ class CommandRun {
         child_.dropped_bytes() + bytes_in_pipe(stdin_.read_end.get()) > kMayLeaveUnreadBytes) {
       child_.fail("the command ended with more than 128 KiB of its input unread (on Hadoop: Broken pipe)",
                   {"small inputs hide this, since they fit in a buffer. Read to the end (`cat >/dev/null`), "
-                   "or excuse a "
-                   "mapper with -D stream.minRecWrittenToEnableSkip_=0"});
+                   "or excuse a mapper with -D stream.minRecWrittenToEnableSkip_=0"});
     }
     if (is_ignored_ && received_ > 0) warn_of_dropped_output();
   }

@@ -96,9 +96,8 @@ void Uplink::take_other(const Message& message) {
     case Code::kRegisterCounter: register_counter(message); break;
     case Code::kIncrementCounter: {
       const auto id = static_cast<uint64_t>(message.numbers[0]);
-      if (id >= sum_by_id_.size() || sum_by_id_[id] == nullptr) {
+      if (id >= sum_by_id_.size() || sum_by_id_[id] == nullptr)
         fail(fmt::format("an increment of the counter {}, which was never registered,", message.numbers[0]));
-      }
       *sum_by_id_[id] += static_cast<uint64_t>(message.numbers[1]);
       break;
     }

@@ -36,8 +36,7 @@ class Uplink final : public RecordSource {
   bool is_done_ = false;
 
   // Many ids may name one counter, since Apache's client registers one anew on each getCounter().
-  using Sums = std::map<std::pair<std::string, std::string>, uint64_t>;
-  Sums sums_;
+  std::map<std::pair<std::string, std::string>, uint64_t> sums_;
   std::vector<uint64_t*> sum_by_id_;
 };
 

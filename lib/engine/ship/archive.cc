@@ -1,5 +1,4 @@
-#include "ship/archive.h"
-
+// Unpacking, by libarchive.
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
@@ -14,9 +13,15 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "os/shared_library.h"
+#include "ship/side_files.h"
 
 namespace pipes {
 namespace {
+
+// An archive may expand to the greater of the first two: 1 GiB, or 200 times its own size.
+constexpr uint64_t kArchiveAllowanceBytes = uint64_t{1} << 30;
+constexpr uint64_t kMaxArchiveRatio = 200;
+constexpr uint64_t kMaxArchiveMembers = 1'000'000;
 
 constexpr size_t kPieceBytes = size_t{256} << 10;
 
@@ -162,12 +167,6 @@ class Unpacker {
 };
 
 }  // namespace
-
-bool has_archive_suffix(std::string_view name) {
-  constexpr std::string_view kSuffixes[] = {".zip", ".jar", ".tar", ".tgz", ".tar.gz"};
-  const std::string lower = to_lower(name);
-  return std::ranges::any_of(kSuffixes, [&](std::string_view suffix) { return lower.ends_with(suffix); });
-}
 
 void unpack_archive(const std::string& path, const std::string& folder) {
   make_folders(folder);

@@ -39,8 +39,8 @@ std::vector<std::string> possible_paths(const std::vector<std::string>& words) {
     // What follows a > is written, and must land in the task's folder.
     for (size_t at = 0; (at = script.find('>', at)) != std::string::npos;)
       script.replace(at, script.find_first_of(" \t\n|&;<)", script.find_first_not_of("> ", at)) - at, " ");
-    std::replace_if(
-        script.begin(), script.end(), [](char c) { return std::strchr("\t\n|&;<>()'\"`", c); }, ' ');
+    const auto ends_word = [](char c) { return std::strchr("\t\n|&;<>()'\"`", c); };
+    std::ranges::replace_if(script, ends_word, ' ');
     for (const std::string_view word : split(script, " ")) paths.emplace_back(word);
   }
   return paths;
@@ -77,10 +77,6 @@ void link_unshipped_files(Program& program, JobContext& context) {
 }
 
 }  // namespace
-
-std::string_view name_of(Role role) {
-  return role == Role::kMapper ? "mapper" : role == Role::kCombiner ? "combiner" : "reducer";
-}
 
 std::vector<std::string> split_command(std::string_view command) {
   std::vector<std::string> words(1);

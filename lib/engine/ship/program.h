@@ -9,9 +9,6 @@
 
 namespace pipes {
 
-// "mapper", "combiner" or "reducer".
-std::string_view name_of(Role role);
-
 // A user's command, found before any task starts.
 struct Program {
   std::vector<std::string> words;

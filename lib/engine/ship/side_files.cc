@@ -2,13 +2,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "os/file.h"
-#include "ship/archive.h"
 #include "storage/cache_entries.h"
 #include "storage/storage.h"
 
@@ -29,6 +29,12 @@ void copy_tree(Storage& storage, const FileStatus& from, const std::string& to, 
   make_folders(to);
   for (const FileStatus& entry : storage.list(from.uri))
     copy_tree(storage, entry, to + "/" + base_name(entry.uri), depth + 1);
+}
+
+bool has_archive_suffix(std::string_view name) {
+  constexpr std::string_view kSuffixes[] = {".zip", ".jar", ".tar", ".tgz", ".tar.gz"};
+  const std::string lower = to_lower(name);
+  return std::ranges::any_of(kSuffixes, [&](std::string_view suffix) { return lower.ends_with(suffix); });
 }
 
 bool is_script(const std::string& path) {

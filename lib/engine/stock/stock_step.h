@@ -1,4 +1,4 @@
-// What the stock classes share. Each is in a file of its own, and has a row in stock.cc.
+// What the stock classes share. Each has a row in stock.cc, where the small ones are defined too.
 #pragma once
 
 #include <memory>
@@ -20,12 +20,8 @@ class StockStep : public Step {
   }
 };
 
-std::unique_ptr<Step> make_identity(const Configuration& conf, Role role);
-std::unique_ptr<Step> make_inverse_mapper(const Configuration& conf, Role role);
-std::unique_ptr<Step> make_token_count_mapper(const Configuration& conf, Role role);
 std::unique_ptr<Step> make_regex_mapper(const Configuration& conf, Role role);
 std::unique_ptr<Step> make_field_selection(const Configuration& conf, Role role);
-std::unique_ptr<Step> make_long_sum_reducer(const Configuration& conf, Role role);
 std::unique_ptr<Step> make_aggregate_reducer(const Configuration& conf, Role role);
 std::unique_ptr<Step> make_aggregate_combiner(const Configuration& conf, Role role);
 

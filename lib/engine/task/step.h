@@ -8,6 +8,10 @@ class Attempt;
 
 enum class Role { kMapper, kCombiner, kReducer };
 
+inline std::string_view name_of(Role role) {
+  return role == Role::kMapper ? "mapper" : role == Role::kCombiner ? "combiner" : "reducer";
+}
+
 // A mapper, combiner or reducer: a Streaming command, a Pipes program or a stock class.
 // One step serves all of a job's tasks, so any thread may call it.
 class Step {
