@@ -1,7 +1,7 @@
 #include "hadoop/hadoop_command.h"
 #include "os/signals.h"
 #include "stand_in/stand_in.h"
-#include "submit_options.h"
+#include "submit.h"
 
 namespace {
 
@@ -16,12 +16,11 @@ int submit(int argc, const char* const* argv) {
        "[pipes|streaming] [GENERIC OPTION]... -input PATH -output DIR [OPTION]..."});
   pipes::HadoopCommand hadoop(tool);
   pipes::SubmitOptions options;
-  std::string stand_in_root;
-  pipes::add_submit_options(tool, hadoop.runner, stand_in_root, options);
+  pipes::add_submit_options(tool, hadoop.runner, options);
 
   const int status = tool.run(argc, argv, [&](pipes::Invocation& call) {
-    if (stand_in_root.empty()) return pipes::submit(hadoop, call, options);
-    pipes::print(pipes::set_up_stand_in(stand_in_root));
+    if (options.stand_in_root.empty()) return pipes::submit(hadoop, call, options);
+    pipes::print(pipes::set_up_stand_in(options.stand_in_root));
     return 0;
   });
   pipes::die_of_caught_signal();

@@ -2,8 +2,7 @@
 
 #include "base/text.h"
 #include "conf/keys.h"
-#include "hadoop/hand_over.h"
-#include "hadoop/typed_bytes_verbs.h"
+#include "hadoop/hadoop_runner.h"
 #include "run/local_runner.h"
 #include "run/resume.h"
 #include "run/script.h"
@@ -39,9 +38,9 @@ JobRequest request_for(const Submission& submission, const SubmitOptions& option
 
 // A resumed job stays on Slurm unless it is told otherwise.
 bool choose_slurm(const std::string& runner, const SubmitOptions& options, Configuration& settings) {
-  const bool is_chosen = runner.empty()
-                             ? !options.resumed_folder.empty() && was_run_on_slurm(options.resumed_folder)
-                             : runner == "slurm";
+  const bool resumes = !options.resumed_folder.empty();
+  const bool is_chosen =
+      runner.empty() ? resumes && was_run_on_slurm(options.resumed_folder) : runner == "slurm";
   if (!is_chosen && !options.sbatch_options.empty()) throw UsageError("--sbatch needs --runner slurm");
   for (const std::string& option : options.sbatch_options)
     settings.set(keys.slurm_options, trim(settings.get_raw(keys.slurm_options) + " " + option));
@@ -52,10 +51,8 @@ bool choose_slurm(const std::string& runner, const SubmitOptions& options, Confi
 void leave_to_background(JobRequest& request) {
   if (request.output == "-") throw UsageError("-background cannot go with -output -");
   request.on_start = [detach = go_to_background()](const std::string& folder) {
-    log(Level::kInfo,
-        fmt::format("Job is running in background. Follow it with: pipes-inspect job {}",
-                    shell_quote(folder)),
-        "streaming.StreamJob");
+    const std::string command = "pipes-inspect job " + shell_quote(folder);
+    log(Level::kInfo, "Job is running in background. Follow it with: " + command, "streaming.StreamJob");
     detach(folder + "/log");
   };
 }
@@ -83,7 +80,7 @@ int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOpti
   if (is_on_slurm) SlurmArray::check_settings(request.settings);
   submission.settings = request.settings;
   submission.output = request.output;
-  check_combination(options.checks, request.output);
+  options.checks.check_combination(request.output);
   if (submission.verbose)
     (request.output == "-" || options.is_dry_run ? print_to_stderr : print)(verbose_lines(submission));
   if (submission.background && !options.is_dry_run) leave_to_background(request);

@@ -3,13 +3,14 @@
 
 #include <string>
 
-#include "check/check_options.h"
+#include "check/checked_job.h"
 #include "hadoop/hadoop_command.h"
 
 namespace pipes {
 
 // Our own options, beside Hadoop's.
 struct SubmitOptions {
+  std::string stand_in_root;
   bool overwrite = false;
   bool is_dry_run = false;
   std::string job_folder;
@@ -20,6 +21,9 @@ struct SubmitOptions {
   CheckOptions checks;
   Words sbatch_options;
 };
+
+// Declares them, and --runner.
+void add_submit_options(Tool& tool, std::string& runner, SubmitOptions& options);
 
 // It forks, so call it before any thread is made.
 int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOptions& options);

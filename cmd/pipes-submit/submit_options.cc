@@ -1,9 +1,9 @@
-#include "submit_options.h"
-
+// The options that pipes-submit has beside Hadoop's flags.
 #include "base/error.h"
 #include "base/text.h"
 #include "conf/keys.h"
 #include "os/file.h"
+#include "submit.h"
 #include "tool/options.h"
 
 namespace pipes {
@@ -12,11 +12,12 @@ namespace {
 constexpr double kMaxTimeoutSeconds = 1e9;
 
 // A resumed job changes the working folder, so paths are made absolute at once.
-std::function<void(const std::string&)> take_path(std::string_view option, std::string& target) {
-  return [option, &target](const std::string& word) {
+void add_path_option(CLI::App& app, const char* option, const char* value_name, std::string& path,
+                     const std::string& help) {
+  app.add_option(option, help)->type_name(value_name)->each([option, &path](const std::string& word) {
     if (word.empty()) throw UsageError("{} takes a path, not an empty word", option);
-    target = word == "-" ? word : absolute_path(word);
-  };
+    path = word == "-" ? word : absolute_path(word);
+  });
 }
 
 void add_shake_options(CLI::App& app, CheckOptions& options) {
@@ -27,7 +28,7 @@ void add_shake_options(CLI::App& app, CheckOptions& options) {
         throw UsageError("--shake-skip takes any of {}, not {}",
                          join({std::begin(kFreedoms), std::end(kFreedoms)}, ", "), shell_quote(name));
       }
-      options.shake.skipped.emplace_back(name);
+      options.shake.skipped.emplace(name);
     }
     options.shakes = true;
   };
@@ -45,9 +46,8 @@ void add_check_options(Tool& tool, CheckOptions& options) {
   CLI::App& app = tool.app();
   app.option_defaults()->group("Checks");
   tool.add_setting("--sample", "N", keys.sample_records, "Read only the first N records of each input file");
-  app.add_option("--expect", "Compare the output with the one saved there")
-      ->type_name("DIR")
-      ->each(take_path("--expect", options.output.folder));
+  add_path_option(app, "--expect", "DIR", options.output.folder,
+                  "Compare the output with the one saved there");
   app.add_flag("--expect-unordered", options.output.is_unordered,
                "Ignore the order of lines, and their files");
   app.add_flag("--expect-update", options.output.updates, "Save the output there if it differs");
@@ -64,17 +64,14 @@ void add_check_options(Tool& tool, CheckOptions& options) {
   };
   app.add_option("--timeout", "Fail a job that takes longer")->type_name("SECONDS")->each(take_timeout);
   add_shake_options(app, options);
-  app.add_option("--junit", "Write a JUnit XML report")
-      ->type_name("FILE")
-      ->each(take_path("--junit", options.junit_path));
-  app.add_option("--summary", "Write status, counters, times and causes as JSON")
-      ->type_name("FILE")
-      ->each(take_path("--summary", options.summary_path));
+  add_path_option(app, "--junit", "FILE", options.junit_path, "Write a JUnit XML report");
+  add_path_option(app, "--summary", "FILE", options.summary_path,
+                  "Write status, counters, times and causes as JSON");
 }
 
 }  // namespace
 
-void add_submit_options(Tool& tool, std::string& runner, std::string& stand_in_root, SubmitOptions& options) {
+void add_submit_options(Tool& tool, std::string& runner, SubmitOptions& options) {
   CLI::App& app = tool.app();
   app.option_defaults()->group("Running");
   app.add_option("--runner", runner, "Run here (local), on your Hadoop, or on Slurm")
@@ -97,7 +94,7 @@ void add_submit_options(Tool& tool, std::string& runner, std::string& stand_in_r
       ->check(one_of({"keep", "rerun"}));
   app.add_flag("--dump", options.dumps_all, "Record each attempt's traffic in the job folder");
   app.add_flag("--dump-failed", options.dumps_failed, "The same, of attempts that fail");
-  app.add_option("--stand-in", stand_in_root,
+  app.add_option("--stand-in", options.stand_in_root,
                  "Print shell lines that put a hadoop command on PATH, with ROOT as HDFS")
       ->type_name("ROOT");
   add_resource_options(tool);

@@ -2,20 +2,51 @@
 
 #include <unistd.h>
 
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <thread>
+
 #include "base/log.h"
 #include "base/text.h"
-#include "check/deadline.h"
 #include "conf/keys.h"
-#include "folder/job_folder.h"
+#include "event/event.h"
+#include "os/file.h"
 #include "run/local_runner.h"
 
 namespace pipes {
 namespace {
 
+using std::chrono::steady_clock;
+
 constexpr size_t kRetryLines = 6;
 
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+// Raises `stop`, as Ctrl-C would, if this still lives after `seconds`. Some work does not watch that flag,
+// such as waiting for standard input. So if this lives on for half a second more, `give_up` is called, on
+// another thread.
+class Deadline {
+ public:
+  Deadline(double seconds, Flag& stop, std::function<void()> give_up) {
+    watcher_ =
+        std::jthread([this, seconds, &stop, give_up = std::move(give_up), ended = ended_.get_future()] {
+          if (ended.wait_for(std::chrono::duration<double>(seconds)) == std::future_status::ready) return;
+          has_passed_ = true;
+          stop.raise();
+          if (ended.wait_for(std::chrono::milliseconds(500)) != std::future_status::ready) give_up();
+        });
+  }
+  ~Deadline() { ended_.set_value(); }
+
+  bool has_passed() const { return has_passed_; }
+
+ private:
+  std::promise<void> ended_;
+  std::atomic<bool> has_passed_ = false;
+  std::jthread watcher_;  // Last, so that it is joined first.
+};
+
+double seconds_since(steady_clock::time_point start) {
+  return std::chrono::duration<double>(steady_clock::now() - start).count();
 }
 
 std::optional<std::string> strict_cause(const JobResult& result, const Log& log) {
@@ -38,8 +69,22 @@ void write_report(const std::string& path, const std::string& text) {
 
 }  // namespace
 
+void CheckOptions::check_combination(std::string_view job_output) const {
+  if ((output.is_unordered || output.updates) && output.folder.empty())
+    throw UsageError("--expect-unordered and --expect-update need --expect DIR");
+  if ((job_output == "-") + (junit_path == "-") + (summary_path == "-") > 1)
+    throw UsageError("only one of -output, --junit and --summary can be standard output");
+  for (const std::string& path : {junit_path, summary_path}) {
+    if (path.empty() || path == "-") continue;
+    std::string place = absolute_path(path);
+    while (!path_exists(place)) place = parent_path(place);
+    if (access(place.c_str(), W_OK) != 0 || is_folder(place) == (place == absolute_path(path)))
+      throw UsageError("cannot write the report {}", printable(path));
+  }
+}
+
 const JobResult& CheckedJob::run(JobRequest request, const Runner& runner) {
-  const Clock::time_point start = Clock::now();
+  const auto start = steady_clock::now();
   report_.started_ms = now_ms();
   report_.name =
       request.settings.has(keys.job_name) ? request.settings.get_raw(keys.job_name) : "pipes-submit";
@@ -91,9 +136,8 @@ JobResult CheckedJob::run_in_time(JobRequest request, JobContext& context, const
     has_started = true;
     if (other) other(folder);
   };
-  request.last_check = [&,
-                        other = request.last_check](const JobResult& result) -> std::optional<std::string> {
-    if (deadline.has_passed()) return cause;
+  request.last_check = [&, other = request.last_check](const JobResult& result) {
+    if (deadline.has_passed()) return std::optional(cause);
     return other ? other(result) : std::nullopt;
   };
   return runner(request, context);
@@ -115,7 +159,7 @@ const CheckReport& CheckedJob::judge() {
 
 void CheckedJob::check(const std::string& name, const std::function<Verdict()>& make_verdict) {
   if (!report_.job.succeeded) return report_.unrun_checks.push_back(name);
-  const Clock::time_point start = Clock::now();
+  const auto start = steady_clock::now();
   Verdict verdict;
   try {
     verdict = make_verdict();
@@ -137,18 +181,17 @@ Verdict CheckedJob::shake_job() {
   });
   const uint64_t seed = options_.shake.seed;
   report_.shake_seed = seed;
+  const std::string runs = count_of(result.runs, "run");
   if (result.dependences.empty())
-    return {.message =
-                fmt::format("no dependence found in {} (seed {})", count_of(result.runs, "run"), seed)};
+    return {.message = fmt::format("no dependence found in {} (seed {})", runs, seed)};
   std::string message = "the result can change on a cluster";
   for (const auto& [freedom, evidence] : result.dependences) {
     report_.depends_on.emplace_back(freedom);
     message += fmt::format("\ndepends on: {}\n{}", freedom, evidence);
   }
-  return {.passed = false,
-          .message = fmt::format(
-              "{}\nseed: {} (--shake-seed). If the job gives a freedom up, name it in --shake-skip", message,
-              seed)};
+  message +=
+      fmt::format("\nseed: {} (--shake-seed). If the job gives a freedom up, name it in --shake-skip", seed);
+  return {.passed = false, .message = message};
 }
 
 void CheckedJob::write_reports() const {

@@ -1,7 +1,6 @@
 // A job with the checks of a smoke test around it.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <string>
 #include <vector>
@@ -21,6 +20,9 @@ struct CheckOptions {
   ShakeOptions shake;
   std::string junit_path;
   std::string summary_path;
+
+  // Throws UsageError if these do not go together, or with a job whose -output is `job_output`.
+  void check_combination(std::string_view job_output) const;
 };
 
 class CheckedJob {
@@ -38,8 +40,6 @@ class CheckedJob {
   const CheckReport& judge();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   JobResult run_in_time(JobRequest request, JobContext& context, const Runner& runner);
   void check(const std::string& name, const std::function<Verdict()>& make_verdict);
   Verdict shake_job();

@@ -1,6 +1,5 @@
 #include "check/expect.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -14,6 +13,7 @@ namespace pipes {
 namespace {
 
 namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
 
 constexpr size_t kShownFiles = 3;
 
@@ -21,9 +21,8 @@ bool lies_in(const std::string& path, const std::string& folder) {
   return (fs::weakly_canonical(path) / "").string().starts_with((fs::weakly_canonical(folder) / "").string());
 }
 
-std::string describe_lines(const std::string& saved, const JobResult& result,
-                           const std::vector<std::string>& saved_names,
-                           const std::vector<std::string>& names) {
+std::string describe_lines(const std::string& saved, const JobResult& result, const Names& saved_names,
+                           const Names& names) {
   const Difference difference =
       compare_lines(*sort_lines(saved, saved_names, result.settings),
                     *sort_lines(result.output_folder, names, result.settings), Rounding::kCounts);
@@ -86,9 +85,9 @@ void save_output(const JobResult& result, const std::string& folder) {
 
 void ExpectedOutput::check_usable(const JobRequest& request) const {
   if (!is_folder(folder) && (path_exists(folder) || !updates)) {
-    throw UsageError(
-        "--expect takes the folder of a saved output, and {} {}", folder,
-        path_exists(folder) ? "is not a folder" : "does not exist; --expect-update would make it");
+    const char* fault =
+        path_exists(folder) ? "is not a folder" : "does not exist; --expect-update would make it";
+    throw UsageError("--expect takes the folder of a saved output, and {} {}", folder, fault);
   }
   if (request.output != "-") {
     const std::string uri = qualify(request.output, request.settings);
@@ -110,10 +109,8 @@ Verdict ExpectedOutput::compare(const JobResult& result) const {
                                  : is_unordered     ? unordered_difference(folder, result)
                                                     : difference_by_file(folder, result);
   if (difference.empty()) return {.message = "the output matches " + printable(folder)};
-  if (!updates) {
-    return {.passed = false,
-            .message = fmt::format("the output differs from {}\n{}", printable(folder), difference)};
-  }
+  if (!updates)
+    return {.passed = false, .message = "the output differs from " + printable(folder) + "\n" + difference};
   save_output(result, folder);
   return {.message = "updated " + printable(folder)};
 }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "check/verdict.h"
+#include "check/reports.h"
 #include "run/request.h"
 
 namespace pipes {

@@ -1,9 +1,12 @@
 #include "check/reports.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "tool/console.h"
 
 namespace pipes {
 namespace {
@@ -13,17 +16,12 @@ constexpr size_t kStderrLines = 40;
 
 // XML has no way to hold control characters, broken UTF-8, U+FFFE or U+FFFF.
 std::string xml_text(std::string_view bytes) {
-  constexpr std::pair<std::string_view, std::string_view> kEscapes[] = {{"&", "&amp;"},
-                                                                        {"<", "&lt;"},
-                                                                        {">", "&gt;"},
-                                                                        {"\"", "&quot;"},
-                                                                        {"\xEF\xBF\xBE", "\\ufffe"},
-                                                                        {"\xEF\xBF\xBF", "\\uffff"}};
+  constexpr std::pair<std::string_view, std::string_view> kEscapes[] = {
+      {"&", "&amp;"},   {"<", "&lt;"},         {">", "&gt;"},
+      {"\"", "&quot;"}, {"\uFFFE", "\\ufffe"}, {"\uFFFF", "\\uffff"},
+  };
   std::string text = printable(bytes, "\n\t");
-  for (const auto& [plain, escape] : kEscapes) {
-    const std::vector<std::string_view> pieces = split(text, plain);
-    text = join({pieces.begin(), pieces.end()}, escape);
-  }
+  for (const auto& [plain, escape] : kEscapes) text = fmt::to_string(fmt::join(split(text, plain), escape));
   return text;
 }
 
@@ -51,11 +49,11 @@ bool CheckReport::passed() const { return job.succeeded && std::ranges::all_of(v
 
 std::string junit_xml(const CheckReport& report) {
   const JobResult& job = report.job;
-  std::string cases =
-      test_case(report, "job", report.job_seconds,
-                fmt::format("{}<system-out>{}</system-out><system-err>{}</system-err>",
-                            failure_element({.passed = job.succeeded, .message = job.cause}),
-                            xml_text(job.counters.table()), xml_text(join(report.hazards, "\n"))));
+  const std::string streams =
+      fmt::format("<system-out>{}</system-out><system-err>{}</system-err>", xml_text(job.counters.table()),
+                  xml_text(join(report.hazards, "\n")));
+  const Verdict of_job{.passed = job.succeeded, .message = job.cause};
+  std::string cases = test_case(report, "job", report.job_seconds, failure_element(of_job) + streams);
   for (const Verdict& verdict : report.verdicts)
     cases += test_case(report, verdict.name, verdict.seconds, failure_element(verdict));
   for (const std::string& name : report.unrun_checks)
@@ -109,6 +107,14 @@ std::string summary_json(const CheckReport& report) {
       {"shake",
        report.shake_seed ? Json{{"seed", *report.shake_seed}, {"depends_on", report.depends_on}} : Json()}};
   return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+void print_verdicts(const CheckReport& report, bool quiet) {
+  for (const Verdict& verdict : report.verdicts) {
+    if (verdict.passed && quiet) continue;
+    print_error("pipes-submit",
+                verdict.name + (verdict.passed ? " passed: " : " failed: ") + verdict.message);
+  }
 }
 
 }  // namespace pipes

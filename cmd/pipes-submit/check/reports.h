@@ -1,14 +1,21 @@
-// What a checked job came to, and the files that tell a CI system of it.
+// What a checked job came to, and how the user and a CI system are told of it.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "check/verdict.h"
 #include "run/request.h"
 
 namespace pipes {
+
+// What one check found.
+struct Verdict {
+  std::string name;
+  bool passed = true;
+  std::string message;  // One or more lines, safe for a terminal.
+  double seconds = 0;
+};
 
 struct CheckReport {
   std::string name;
@@ -29,5 +36,8 @@ struct CheckReport {
 std::string junit_xml(const CheckReport& report);
 
 std::string summary_json(const CheckReport& report);
+
+// On standard error. With `quiet`, only those that failed.
+void print_verdicts(const CheckReport& report, bool quiet);
 
 }  // namespace pipes

@@ -1,6 +1,5 @@
 #include "check/shake.h"
 
-#include <algorithm>
 #include <map>
 #include <random>
 #include <thread>
@@ -173,9 +172,7 @@ class Shaker {
     return {sort_lines(result.output_folder, output_files(result.output_folder), result.settings)};
   }
 
-  bool is_skipped(std::string_view freedom) const {
-    return std::ranges::count(options_.skipped, freedom) > 0;
-  }
+  bool is_skipped(std::string_view freedom) const { return options_.skipped.contains(freedom); }
   bool is_open(std::string_view freedom) const { return !is_skipped(freedom) && !found_.contains(freedom); }
 
   const JobResult& job_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,7 @@ inline constexpr std::string_view kFreedoms[] = {kSplits, kValueOrder, kCombiner
 
 struct ShakeOptions {
   uint64_t seed = 1;
-  std::vector<std::string> skipped;  // Freedoms that the job gives up.
+  std::set<std::string, std::less<>> skipped;  // Freedoms that the job gives up.
 };
 
 struct Dependence {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <random>
 
-#include "check/varied_steps.h"
-
 #include "conf/keys.h"
 
 namespace pipes {
@@ -67,22 +65,6 @@ class Cutter {
   std::mt19937_64 random_;
 };
 
-void vary_steps(const Variation& variation, Job& job) {
-  if (job.combiner && variation.combining != Combining::kUsual) {
-    const std::shared_ptr<const Step> shared = std::move(job.combiner);
-    job.reducer = combining_first(std::move(job.reducer), shared, variation.combining, variation.seed);
-    if (variation.combining == Combining::kRepeatedly) job.combiner = borrowing(shared);
-  }
-  for (std::unique_ptr<Step>* step : {&job.combiner, &job.reducer}) {
-    if (*step && variation.order != Variation::Order::kKept)
-      *step = reordering(std::move(*step), variation.order, variation.seed);
-  }
-  if (variation.reduces > 0) job.reducer = sparing_empty_input(std::move(job.reducer));
-  for (std::unique_ptr<Step>* step : {&job.mapper, &job.reducer}) {
-    if (*step && variation.runs_tasks_twice) *step = losing_first_attempt(std::move(*step));
-  }
-}
-
 }  // namespace
 
 bool has_combiner(const Configuration& conf) {
@@ -106,7 +88,7 @@ JobRequest Variation::repeat(const JobResult& job, const std::string& output_fol
   }
   request.progress = {[](const JobProgress&) {}};
   request.plan = [variation = *this, &job](Job& varied) {
-    vary_steps(variation, varied);
+    variation.vary_steps(varied);
     if (variation.cuts == Cuts::kNone) return job.splits;
     std::vector<Split> splits = Cutter(*varied.input_format, variation.cuts, variation.seed).cut(job.splits);
     varied.settings.set(keys.maps, std::ssize(splits));

@@ -1,8 +1,7 @@
 // The ways in which one run of a job on a cluster may differ from the next.
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <string>
 
 #include "job/job.h"
 #include "run/request.h"
@@ -31,6 +30,9 @@ struct Variation {
 
   // A request for the local runner to repeat `job` so, silently. `job` must outlive it.
   JobRequest repeat(const JobResult& job, const std::string& output_folder) const;
+
+  // The part of that which wraps the combiner, mapper and reducer.
+  void vary_steps(Job& job) const;
 };
 
 // Whether the host runs a combiner for the job.

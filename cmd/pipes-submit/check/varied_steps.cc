@@ -1,9 +1,9 @@
-#include "check/varied_steps.h"
-
+// Does to a job's steps what a cluster may do to them.
 #include <algorithm>
 #include <random>
 
 #include "check/sorted_records.h"
+#include "check/variation.h"
 #include "host/feed.h"
 #include "record/batch_builder.h"
 
@@ -12,6 +12,7 @@ namespace {
 
 using Combining = Variation::Combining;
 using Order = Variation::Order;
+using SharedStep = std::shared_ptr<const Step>;
 
 // A key with more values than this is reordered a stretch at a time.
 constexpr size_t kMaxStretchBytes = 16 << 20;
@@ -32,8 +33,8 @@ class Wrapper final : public Step {
   const Run run_;
 };
 
-std::unique_ptr<Step> wrap(SharedStep step, Wrapper::Run run) {
-  return std::make_unique<Wrapper>(std::move(step), std::move(run));
+void wrap(std::unique_ptr<Step>& step, Wrapper::Run run) {
+  if (step) step = std::make_unique<Wrapper>(std::move(step), std::move(run));
 }
 
 // Gives sorted records a tie at a time: those whose keys the comparator holds equal.
@@ -125,43 +126,52 @@ void combine_parts(const Step& combiner, Attempt& attempt, RecordSource& input, 
   combined.finish();
 }
 
+// Reorders the records whose keys the job's comparator ties. A secondary sort ties none that matter to it.
+Wrapper::Run reordering(Order order, uint64_t seed) {
+  return [=](const Step& step, Attempt& attempt, RecordSource& input, RecordSink& output) {
+    Reordered reordered(input, attempt.conf, order, seed + attempt.id.task);
+    step.run(attempt, reordered, output);
+  };
+}
+
+// Passes the reducer's input through the combiner, as Hadoop's merge of map outputs may. Each key's values
+// are cut into two uneven parts, as two spills might cut them.
+Wrapper::Run combining_first(const SharedStep& combiner, Combining combining, uint64_t seed) {
+  return [=](const Step& reducer, Attempt& attempt, RecordSource& input, RecordSink& output) {
+    SortedRecords combined(attempt.conf, input.schema());
+    combine_parts(*combiner, attempt, input, combining, seed + attempt.id.task, combined);
+    if (combining != Combining::kRepeatedly) return reducer.run(attempt, *combined.open(), output);
+    SortedRecords again(attempt.conf, input.schema());
+    run_unless_empty(*combiner, attempt, *combined.open(), again);
+    again.finish();
+    reducer.run(attempt, *again.open(), output);
+  };
+}
+
+void lose_first_attempt(const Step& step, Attempt& attempt, RecordSource& input, RecordSink& output) {
+  step.run(attempt, input, output);
+  if (attempt.id.number == 0) throw Error("its machine was lost");
+}
+
 }  // namespace
 
-std::unique_ptr<Step> borrowing(SharedStep step) { return wrap(std::move(step), &Step::run); }
-
-std::unique_ptr<Step> reordering(SharedStep step, Order order, uint64_t seed) {
-  return wrap(std::move(step),
-              [=](const Step& inner, Attempt& attempt, RecordSource& input, RecordSink& output) {
-                Reordered reordered(input, attempt.conf, order, seed + attempt.id.task);
-                inner.run(attempt, reordered, output);
-              });
-}
-
-std::unique_ptr<Step> combining_first(SharedStep reducer, SharedStep combiner, Combining combining,
-                                      uint64_t seed) {
-  return wrap(std::move(reducer),
-              [combiner = std::move(combiner), combining, seed](const Step& inner, Attempt& attempt,
-                                                                RecordSource& input, RecordSink& output) {
-                SortedRecords combined(attempt.conf, input.schema());
-                combine_parts(*combiner, attempt, input, combining, seed + attempt.id.task, combined);
-                if (combining != Combining::kRepeatedly) return inner.run(attempt, *combined.open(), output);
-                SortedRecords again(attempt.conf, input.schema());
-                run_unless_empty(*combiner, attempt, *combined.open(), again);
-                again.finish();
-                inner.run(attempt, *again.open(), output);
-              });
-}
-
-std::unique_ptr<Step> sparing_empty_input(SharedStep reducer) {
-  return wrap(std::move(reducer), run_unless_empty);
-}
-
-std::unique_ptr<Step> losing_first_attempt(SharedStep step) {
-  return wrap(std::move(step),
-              [](const Step& inner, Attempt& attempt, RecordSource& input, RecordSink& output) {
-                inner.run(attempt, input, output);
-                if (attempt.id.number == 0) throw Error("its machine was lost");
-              });
+void Variation::vary_steps(Job& job) const {
+  if (job.combiner && combining != Combining::kUsual) {
+    const SharedStep combiner = std::move(job.combiner);
+    wrap(job.reducer, combining_first(combiner, combining, seed));
+    if (combining == Combining::kRepeatedly) job.combiner = std::make_unique<Wrapper>(combiner, &Step::run);
+  }
+  if (order != Order::kKept) {
+    wrap(job.combiner, reordering(order, seed));
+    wrap(job.reducer, reordering(order, seed));
+  }
+  // A small input leaves some of many reducers with nothing, which real data would not. What such a reducer
+  // writes is dropped anyway, so it is not started.
+  if (reduces > 0) wrap(job.reducer, run_unless_empty);
+  if (runs_tasks_twice) {
+    wrap(job.mapper, lose_first_attempt);
+    wrap(job.reducer, lose_first_attempt);
+  }
 }
 
 }  // namespace pipes

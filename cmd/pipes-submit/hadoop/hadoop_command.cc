@@ -1,10 +1,10 @@
 #include "hadoop/hadoop_command.h"
 
+#include <fmt/chrono.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "conf/keys.h"
-#include "hadoop/hadoop_log.h"
-#include "hadoop/hadoop_settings.h"
 #include "storage/storage.h"
 
 namespace pipes {
@@ -73,7 +73,10 @@ int HadoopCommand::conclude(const Submission& job, bool succeeded) const {
   return 1;
 }
 
-void HadoopCommand::write_log(const LogRecord& record) { write_hadoop_log(record); }
+void HadoopCommand::write_log(const LogRecord& record) {
+  if (record.level == Level::kTaskOutput) return print_task_output(record.message);
+  print_to_stderr(format_hadoop_log(record, std::chrono::system_clock::now()));
+}
 
 int HadoopCommand::report(const std::exception& error) {
   const bool is_refusal = line_.verb == Verb::kRunJob && !dynamic_cast<const UsageError*>(&error);
@@ -94,6 +97,18 @@ std::string verbose_lines(const Submission& job) {
     text += fmt::format("STREAM: {}={}\n", printable(key), printable(value));
   }
   return text + "STREAM: ====\n";
+}
+
+std::string format_hadoop_log(const LogRecord& record, std::chrono::system_clock::time_point time) {
+  const int64_t ms = time.time_since_epoch() / std::chrono::milliseconds(1);
+  const std::time_t seconds = ms / 1000;
+  std::tm local{};
+  localtime_r(&seconds, &local);
+  const char* level = record.level == Level::kError     ? "ERROR"
+                      : record.level == Level::kWarning ? "WARN"
+                                                        : "INFO";
+  return fmt::format("{:%Y-%m-%d %H:%M:%S},{:03} {} {}: {}\n", local, ms % 1000, level, record.logger,
+                     printable(record.message, "\n\t"));
 }
 
 }  // namespace pipes

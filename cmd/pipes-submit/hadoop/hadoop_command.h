@@ -1,6 +1,7 @@
 // Makes a Tool take the command line of `mapred streaming` and `mapred pipes`, and log and exit as they do.
 #pragma once
 
+#include <chrono>
 #include <string>
 
 #include "hadoop/hadoop_flags.h"
@@ -47,5 +48,11 @@ class HadoopCommand final : public Emulation {
 
 // What -verbose prints on standard output.
 std::string verbose_lines(const Submission& job);
+
+// "2025-01-31 12:00:00,123 INFO mapreduce.Job: MESSAGE\n", in local time: what wrappers such as mrjob parse.
+std::string format_hadoop_log(const LogRecord& record, std::chrono::system_clock::time_point time);
+
+// Streaming's dumptb and loadtb. Returns the exit status: 0, or 255 if loadtb's path exists.
+int run_typed_bytes_verb(const Submission& submission);
 
 }  // namespace pipes

@@ -190,18 +190,19 @@ class FlagScanner {
     } else if (flag.name == "conf" || flag.name == "additionalconfspec") {
       ours.insert(ours.end(), {"--conf", value});
     } else if (flag.name == "fs" || flag.name == "dfs") {
-      ours.insert(ours.begin(),
-                  {"-D", fmt::format("{}={}", keys.default_fs.name, value)});  // Any -D beats it.
+      const std::string definition = fmt::format("{}={}", keys.default_fs.name, value);
+      ours.insert(ours.begin(), {"-D", definition});  // First, so that any -D beats it.
     } else if (flag.name == "help" || flag.name == "info") {
       ours.emplace_back("--help");
     }
   }
 
   Words words_before_next_flag() const {
-    size_t end = at_ + 1;
-    while (end < words_.size() && !match_flag(words_[end], line_.is_pipes).flag && !our_width(words_[end]))
-      ++end;
-    return {words_.begin() + static_cast<ptrdiff_t>(at_), words_.begin() + static_cast<ptrdiff_t>(end)};
+    const auto is_flag = [&](const std::string& word) {
+      return match_flag(word, line_.is_pipes).flag || our_width(word) > 0;
+    };
+    const auto start = words_.begin() + static_cast<ptrdiff_t>(at_);
+    return {start, std::find_if(start + 1, words_.end(), is_flag)};
   }
 
   std::string advice_on_option(const std::string& word) const {
@@ -245,7 +246,7 @@ class FlagScanner {
 }  // namespace
 
 std::optional<std::string> HadoopLine::first(std::string_view flag) const {
-  const auto use = std::find_if(uses.begin(), uses.end(), [&](const Use& each) { return each.flag == flag; });
+  const auto use = std::ranges::find(uses, flag, &Use::flag);
   return use == uses.end() ? std::nullopt : std::optional(use->value);
 }
 
@@ -278,9 +279,7 @@ HadoopLine take_hadoop_verb(Words& words, const Tool& tool) {
   } else if (take("streamjob")) {
     line.kind_was_named = true;
   } else if (!line.kind_was_named) {
-    line.is_pipes = std::any_of(words.begin(), words.end(), [](const std::string& word) {
-      return word == "-program" || word == "--program";
-    });
+    line.is_pipes = std::ranges::count(words, "-program") + std::ranges::count(words, "--program") > 0;
   }
   return line;
 }

@@ -42,4 +42,8 @@ void take_hadoop_flags(const Words& words, const Tool& tool, HadoopLine& line);
 // The flags but -D, which every tool has.
 std::vector<OptionRow> hadoop_flag_rows();
 
+// Writes the flags of a job over `settings`, which already hold -conf and -D. Checks that shipped files
+// exist. Throws UsageError.
+void apply_hadoop_flags(const HadoopLine& line, Configuration& settings);
+
 }  // namespace pipes

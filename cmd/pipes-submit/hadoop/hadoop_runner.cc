@@ -3,15 +3,19 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <deque>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/keys.h"
+#include "conf/resources.h"
 #include "os/channel.h"
+#include "os/process.h"
 #include "os/signals.h"
+#include "storage/storage.h"
 #include "storage/uri.h"
-#include "tool/invocation.h"
 #include "wire/vint.h"
 
 namespace pipes {
@@ -33,10 +37,78 @@ std::optional<std::string> find_command(const std::string& name) {
   return find_in_path(name);
 }
 
+struct HadoopJob {
+  bool is_pipes = false;
+  Words cluster_options;  // Generic options that every command needs: -conf, -fs, -D.
+  Words job_options;      // The other generic options, and then the job's own.
+
+  // PATH[#NAME] of a Pipes job. If it is a file on this machine it is uploaded, and removed after the job.
+  // Hadoop ships side files and jars itself.
+  std::string program;
+};
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, word) > 0;
+}
+
+void drop(const std::string& name) {
+  warn(name, name + " is dropped: it has no meaning on Hadoop, and does not change the result");
+}
+
+// Of the options that we accept here, each but --dry-run and --quiet takes a value.
+void take_our_options(const Words& words, HadoopJob& job) {
+  for (size_t at = 0; at < words.size(); ++at) {
+    const size_t equals = words[at].find('=');
+    const std::string name = words[at].substr(0, equals);
+    if (is_among(name, {"--dry-run", "--quiet"})) continue;
+    if (!is_among(name, {"--runner", "-D", "--conf", "--jobs", "--memory", "--tmp-dir"}))
+      throw UsageError("{} cannot go with --runner hadoop: Hadoop has no such thing", name);
+    const std::string value = equals == std::string::npos ? words.at(++at) : words[at].substr(equals + 1);
+    if (name == "--conf") {
+      job.cluster_options.insert(job.cluster_options.end(), {"-conf", value});
+    } else if (name != "--runner" && name != "-D") {
+      drop(name);
+    }
+  }
+}
+
+void check_our_keys(const Configuration& settings) {
+  if (is_stand_in(settings))
+    throw UsageError("--runner hadoop needs a real Hadoop, and the stand-in is set up in this shell");
+  for (const auto& [key, value] : settings.entries()) {
+    const bool is_command =
+        is_among(key, {keys.mapper.command.name, keys.combiner.command.name, keys.reducer.command.name});
+    if (is_command || keys.command_env.covers(key) ||
+        is_among(key, {keys.lazy_output.name, keys.sample_records.name}))
+      throw UsageError("{} cannot go with --runner hadoop, which would ignore it; give Hadoop's own flag",
+                       key);
+    if (is_resource_key(key)) drop(key);
+  }
+}
+
+HadoopJob job_for(const HadoopLine& line, const Invocation& call) {
+  HadoopJob job{.is_pipes = line.is_pipes};
+  take_our_options(line.ours, job);
+  check_our_keys(call.settings);
+  if (line.verb != Verb::kRunJob) throw UsageError("dumptb and loadtb are not jobs, and take no --runner");
+  if (line.is_pipes) job.program = line.first("program").value_or(call.settings.get(keys.executable));
+
+  for (const HadoopLine::Use& use : line.uses) {
+    if (is_among(use.flag, {"input", "output"}) && use.value == "-")
+      throw UsageError("-{} - cannot go with --runner hadoop, which has no standard {}", use.flag, use.flag);
+    if (is_among(use.flag, {"conf", "additionalconfspec", "program"})) continue;  // Taken above.
+    Words& words =
+        is_among(use.flag, {"D", "fs", "jt", "tokenCacheFile"}) ? job.cluster_options : job.job_options;
+    words.push_back(fmt::format("-{}", use.flag));
+    if (use.has_value) words.push_back(use.value);
+  }
+  return job;
+}
+
 // The commands of one job.
 class Plan {
  public:
-  explicit Plan(const HadoopJob& job) : job_(job), program_(job.program) {
+  explicit Plan(HadoopJob job) : job_(std::move(job)), program_(job_.program) {
     const std::string typed = program_.substr(0, program_.rfind('#'));
     const Uri uri = Uri::parse(typed);
     if ((!uri.scheme.empty() && uri.scheme != "file") || !is_regular_file(uri.path)) return;
@@ -46,10 +118,8 @@ class Plan {
     remote_ = fmt::format(".pipes-program-{:016x}", get_big_endian<uint64_t>(random_bytes(8).data()));
     std::string name =
         typed.size() + 1 < program_.size() ? program_.substr(typed.size() + 1) : base_name(local_);
-    for (char& letter : name) {
-      if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '.' && letter != '-')
-        letter = '_';
-    }
+    const auto needs_escape = [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; };
+    std::ranges::replace_if(name, needs_escape, '_');
     program_ = remote_ + "#" + name;
   }
 
@@ -71,7 +141,7 @@ class Plan {
  private:
   Words fs(const Words& words) const { return Words{"hadoop", "fs"} + job_.cluster_options + words; }
 
-  const HadoopJob& job_;
+  const HadoopJob job_;
   std::string program_;
   std::string local_;
   std::string remote_;
@@ -113,11 +183,8 @@ Outcome run(Keeper& keeper, const Words& words, const Wiring& wiring) {
   const File input = File::open(wiring.input);
   Pipe pipe;
   const int log_fd = pipe.write_end.get();
-  Process process(keeper, {*path,
-                           words,
-                           current_environment(),
-                           absolute_path("."),
-                           {input.fd(), wiring.is_shown ? STDOUT_FILENO : log_fd, log_fd}});
+  const std::array stdio = {input.fd(), wiring.is_shown ? STDOUT_FILENO : log_fd, log_fd};
+  Process process(keeper, {*path, words, current_environment(), absolute_path("."), stdio});
   pipe.write_end.reset();
   File output(std::move(pipe.read_end), "Hadoop's log");
 
@@ -178,19 +245,17 @@ void kill_job(Keeper& keeper, const Plan& plan, const std::string& id) {
   }
 }
 
-}  // namespace
-
-int run_on_hadoop(const HadoopJob& job, Keeper& keeper) {
-  const Plan plan(job);
+int run_on_hadoop(const Plan& plan, bool is_quiet) {
+  Keeper keeper;
   Flag stop;
   const Interruption interruption(stop);
   int status = 1;
   if (!plan.uploads() || upload(keeper, plan, stop)) {
-    const Outcome outcome = run(keeper, plan.submit(), {.stop = &stop, .is_shown = !job.is_quiet});
+    const Outcome outcome = run(keeper, plan.submit(), {.stop = &stop, .is_shown = !is_quiet});
     status = outcome.status;
     if (stop.is_raised() && status != 0) {
       kill_job(keeper, plan, outcome.job_id);
-    } else if (status != 0 && job.is_quiet) {
+    } else if (status != 0 && is_quiet) {
       log(Level::kError, "the job failed; Hadoop's last words:\n" + outcome.last_words());
     }
   }
@@ -198,8 +263,7 @@ int run_on_hadoop(const HadoopJob& job, Keeper& keeper) {
   return status;
 }
 
-std::string hadoop_script_for(const HadoopJob& job) {
-  const Plan plan(job);
+std::string hadoop_script_for(const Plan& plan) {
   const auto text = [](Words words) {
     if (const auto path = find_command(words[0]); path && path != find_in_path(words[0])) words[0] = *path;
     return shell_command(words);
@@ -211,6 +275,15 @@ std::string hadoop_script_for(const HadoopJob& job) {
                           text(plan.remove()));
   }
   return script + text(plan.submit()) + "\n";
+}
+
+}  // namespace
+
+int hand_over_to_hadoop(const HadoopLine& line, const Invocation& call, bool is_dry_run) {
+  const Plan plan(job_for(line, call));
+  if (!is_dry_run) return run_on_hadoop(plan, call.quiet);
+  print(hadoop_script_for(plan));
+  return 0;
 }
 
 }  // namespace pipes

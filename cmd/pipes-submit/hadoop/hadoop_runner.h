@@ -1,31 +1,16 @@
-// Hands a job to the Hadoop that is installed here, by way of its `mapred` and `hadoop` commands.
+// pipes-submit --runner hadoop: hands a job to the Hadoop that is installed here, by way of its `mapred` and
+// `hadoop` commands. Hadoop's flags go as they were given, unchecked, since they may name classes and file
+// systems that only it has. Each option of ours is dropped with a warning, or refused.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "os/process.h"
+#include "hadoop/hadoop_flags.h"
 
 namespace pipes {
 
-struct HadoopJob {
-  bool is_pipes = false;
-  std::vector<std::string> cluster_options;  // Generic options that every command needs: -conf, -fs, -D.
-  std::vector<std::string> job_options;      // The other generic options, and then the job's own.
-
-  // PATH[#NAME] of a Pipes job. If it is a file on this machine it is uploaded, and removed after the job.
-  // Hadoop ships side files and jars itself.
-  std::string program;
-
-  // Shows Hadoop's log only if the job fails.
-  bool is_quiet = false;
-};
-
-// Relays the log, and returns the exit status of `mapred`. SIGINT, SIGTERM or SIGHUP kills the job on the
-// cluster. Throws UsageError if there is no Hadoop, and Error if the program cannot be uploaded.
-int run_on_hadoop(const HadoopJob& job, Keeper& keeper);
-
-// The same commands, as a shell script.
-std::string hadoop_script_for(const HadoopJob& job);
+// Relays the log (with --quiet, only if the job fails), and returns the exit status of `mapred`. SIGINT,
+// SIGTERM or SIGHUP kills the job on the cluster. A dry run prints the commands as a shell script.
+// Throws UsageError if there is no Hadoop, and Error if the program cannot be uploaded. It forks, so call it
+// before any thread is made.
+int hand_over_to_hadoop(const HadoopLine& line, const Invocation& call, bool is_dry_run);
 
 }  // namespace pipes

@@ -1,14 +1,15 @@
-#include "hadoop/hadoop_settings.h"
-
+// What Hadoop's flags mean, as settings.
 #include <algorithm>
-#include <cstdlib>
+#include <set>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
 #include "format/input_format.h"
+#include "hadoop/hadoop_flags.h"
 #include "os/file.h"
+#include "os/process.h"
 #include "stock/stock.h"
 #include "storage/storage.h"
 #include "storage/uri.h"
@@ -26,21 +27,17 @@ std::pair<std::string, std::optional<std::string>> cut(std::string_view text, ch
 // Dotted words of which the last is capitalised, as "com.example.Mapper" but not "mapper.R".
 bool looks_like_class(std::string_view word) {
   const auto parts = split(word, ".");
-  const auto is_identifier = [](std::string_view part) {
-    return !part.empty() && std::all_of(part.begin(), part.end(), [](unsigned char c) {
-      return std::isalnum(c) != 0 || c == '_' || c == '$';
-    });
+  const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$'; };
+  const auto is_name = [&](std::string_view part) {
+    return !part.empty() && std::ranges::all_of(part, is_letter);
   };
-  return parts.size() > 1 && std::all_of(parts.begin(), parts.end(), is_identifier) &&
-         parts.back().size() > 1 && std::isupper(static_cast<unsigned char>(parts.back().front())) != 0;
+  return parts.size() > 1 && std::ranges::all_of(parts, is_name) && parts.back().size() > 1 &&
+         std::isupper(static_cast<unsigned char>(parts.back().front())) != 0;
 }
 
 bool is_on_path(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  const auto folders = split(path ? path : "", ":");
-  return std::any_of(folders.begin(), folders.end(), [&](std::string_view folder) {
-    return is_regular_file(fmt::format("{}/{}", folder, name));
-  });
+  const auto holds_it = [&](const std::string& folder) { return is_regular_file(folder + "/" + name); };
+  return std::ranges::any_of(search_path(), holds_it);
 }
 
 class FlagWriter {
@@ -48,13 +45,8 @@ class FlagWriter {
   FlagWriter(const HadoopLine& line, Configuration& settings) : line_(line), settings_(settings) {}
 
   void write_generic() {
-    for (const auto& [flag, key] :
-         {std::pair{"files", keys.cache_files}, {"archives", keys.cache_archives}}) {
-      for (const std::string& entry : comma_list(flag)) {
-        const auto [path, name] = cut(entry, '#');
-        ship(key, flag, path, name.value_or(""));
-      }
-    }
+    ship_list(keys.cache_files, "files");
+    ship_list(keys.cache_archives, "archives");
     for (const std::string& jar : comma_list("libjars")) {
       existing_uri("libjars", jar.ends_with('*') ? parent_path(absolute_path(jar)) : cut(jar, '#').first);
     }
@@ -84,7 +76,8 @@ class FlagWriter {
   void write_streaming() {
     for (const std::string& definition : line_.all("jobconf")) write_jobconf(definition);
     for (const std::string& path : line_.all("file")) ship(keys.cache_files, "file", path, "");
-    write_cache_flags();
+    write_cache_flag(keys.cache_files, "cacheFile");
+    write_cache_flag(keys.cache_archives, "cacheArchive");
     for (const std::string& variable : line_.all("cmdenv")) {
       const auto [name, value] = cut(variable, '=');
       if (value && !name.empty()) {
@@ -164,32 +157,32 @@ class FlagWriter {
     shipped_names_.push_back(name.empty() ? base_name(uri) : name);
   }
 
-  void write_cache_flags() {
-    Words names;
-    for (const auto& [flag, key] :
-         {std::pair{"cacheFile", keys.cache_files}, {"cacheArchive", keys.cache_archives}}) {
-      for (const std::string& list : line_.all(flag)) {
-        for (const std::string_view entry : split(list, ",")) {
-          const auto [path, name] = cut(entry, '#');
-          if (!name || name->empty()) {
-            throw UsageError("-{} {}: You need to specify the uris as scheme://path#linkname", flag, entry);
-          }
-          if (std::count(names.begin(), names.end(), to_lower(*name)) > 0) {
-            throw UsageError("-{} {}: Please specify a different link name for all of your caching URIs",
-                             flag, entry);
-          }
-          names.push_back(to_lower(*name));
-          ship(key, flag, qualify(path, settings_), *name);
+  void ship_list(const TextKey& key, std::string_view flag) {
+    for (const std::string& entry : comma_list(flag)) {
+      const auto [path, name] = cut(entry, '#');
+      ship(key, flag, path, name.value_or(""));
+    }
+  }
+
+  void write_cache_flag(const TextKey& key, std::string_view flag) {
+    for (const std::string& list : line_.all(flag)) {
+      for (const std::string_view entry : split(list, ",")) {
+        const auto [path, name] = cut(entry, '#');
+        if (!name || name->empty())
+          throw UsageError("-{} {}: You need to specify the uris as scheme://path#linkname", flag, entry);
+        if (!link_names_.insert(to_lower(*name)).second) {
+          throw UsageError("-{} {}: Please specify a different link name for all of your caching URIs", flag,
+                           entry);
         }
+        ship(key, flag, qualify(path, settings_), *name);
       }
     }
   }
 
   bool is_class(const std::string& word) const {
-    const auto stock = stock_class_names();
-    if (std::count(stock.begin(), stock.end(), word) > 0) return true;
-    return looks_like_class(word) && std::count(shipped_names_.begin(), shipped_names_.end(), word) == 0 &&
-           !path_exists(word) && !is_on_path(word);
+    if (std::ranges::count(stock_class_names(), word) > 0) return true;
+    return looks_like_class(word) && std::ranges::count(shipped_names_, word) == 0 && !path_exists(word) &&
+           !is_on_path(word);
   }
 
   // StreamJob.unqualifyIfLocalPath: a first word that is the path of a -file becomes its name in the task.
@@ -258,6 +251,7 @@ class FlagWriter {
   const HadoopLine& line_;
   Configuration& settings_;
   Words shipped_names_;
+  std::set<std::string> link_names_;  // Of -cacheFile and -cacheArchive, in lower case.
 };
 
 }  // namespace
@@ -265,11 +259,7 @@ class FlagWriter {
 void apply_hadoop_flags(const HadoopLine& line, Configuration& settings) {
   FlagWriter writer(line, settings);
   writer.write_generic();
-  if (line.is_pipes) {
-    writer.write_pipes();
-  } else {
-    writer.write_streaming();
-  }
+  line.is_pipes ? writer.write_pipes() : writer.write_streaming();
   settings.set(keys.job_kind, line.is_pipes ? "pipes" : "streaming");
 }
 

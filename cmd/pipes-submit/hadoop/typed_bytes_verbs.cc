@@ -1,11 +1,11 @@
-#include "hadoop/typed_bytes_verbs.h"
-
+// Streaming's dumptb and loadtb, which carry typed bytes between files and the standard streams.
 #include <unistd.h>
 
 #include "base/error.h"
 #include "conf/keys.h"
 #include "format/input_format.h"
 #include "format/sequence_file.h"
+#include "hadoop/hadoop_command.h"
 #include "host/binary_framing.h"
 #include "os/file.h"
 #include "storage/storage.h"
@@ -13,7 +13,7 @@
 namespace pipes {
 namespace {
 
-void dump(const Words& paths, Configuration settings) {
+int dump(const Words& paths, Configuration settings) {
   File out = File::create("-");
   refuse_terminal_output(out, "redirect the typed bytes to a file or a program");
   settings.set(keys.input_format, "org.apache.hadoop.streaming.AutoInputFormat");
@@ -21,14 +21,14 @@ void dump(const Words& paths, Configuration settings) {
   const auto format = make_input_format(settings);
   std::vector<Split> splits = format->plan(paths);
   const auto place = [](const Split& split) { return std::tie(split.ranges[0].uri, split.ranges[0].start); };
-  std::sort(splits.begin(), splits.end(),
-            [&](const Split& a, const Split& b) { return place(a) < place(b); });
+  std::ranges::sort(splits, {}, place);
   for (const Split& split : splits) {
     const auto records = format->open(split);
     const auto sink = write_typed_bytes(out, records->schema());
     copy_records(*records, *sink);
     sink->finish();
   }
+  return 0;
 }
 
 int load(const std::string& typed_path, const Configuration& settings) {
@@ -61,8 +61,7 @@ int load(const std::string& typed_path, const Configuration& settings) {
 
 int run_typed_bytes_verb(const Submission& submission) {
   if (submission.verb == Verb::kLoadTypedBytes) return load(submission.output, submission.settings);
-  dump(submission.inputs, submission.settings);
-  return 0;
+  return dump(submission.inputs, submission.settings);
 }
 
 }  // namespace pipes

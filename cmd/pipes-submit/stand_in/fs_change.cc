@@ -131,6 +131,11 @@ void copy_all(FsCall& call, Side from, Side to) {
                        [&](const FsPath& source, const FsPath& target) { destination.copy(source, target); });
 }
 
+// An attempt at each argument, which is no pattern and need not exist.
+void for_each_name(FsCall& call, const FsCall::Visit& visit) {
+  for (const std::string& typed : call.arguments) call.attempt([&] { visit(call.find(typed)); });
+}
+
 // `spec` is octal, or like "u+x,go=r". Nothing if it is neither.
 std::optional<mode_t> changed_mode(std::string_view spec, mode_t mode) {
   if (spec.size() >= 3 && spec.size() <= 4 && spec.find_first_not_of("01234567") == std::string_view::npos) {
@@ -138,11 +143,8 @@ std::optional<mode_t> changed_mode(std::string_view spec, mode_t mode) {
   }
   for (const std::string_view clause : split(spec, ",")) {
     const size_t sign = clause.find_first_not_of("ugoa");
-    if (sign == std::string_view::npos ||
-        std::string_view("+-=").find(clause[sign]) == std::string_view::npos ||
-        clause.find_first_not_of("rwxXt", sign + 1) != std::string_view::npos) {
-      return std::nullopt;
-    }
+    if (sign == std::string_view::npos || clause.find_first_of("+-=") != sign) return std::nullopt;
+    if (clause.find_first_not_of("rwxXt", sign + 1) != std::string_view::npos) return std::nullopt;
     const auto bits_for = [&](char letter, mode_t bits) {
       return clause.find(letter) == std::string_view::npos ? 0 : bits;
     };
@@ -191,27 +193,21 @@ void fs_getmerge(FsCall& call) {
 }
 
 void fs_mkdir(FsCall& call) {
-  for (const std::string& typed : call.arguments) {
-    call.attempt([&] {
-      const FsPath path = call.find(typed);
-      if (path.status && !path.is_folder()) throw fs_error(path, "Is not a directory");
-      if (path.status && !call.has("-p")) throw fs_error(path, "File exists");
-      if (!call.has("-p")) require_parent(path, call.place(path));
-      make_folders(call.place_to_change(path));
-    });
-  }
+  for_each_name(call, [&](const FsPath& path) {
+    if (path.status && !path.is_folder()) throw fs_error(path, "Is not a directory");
+    if (path.status && !call.has("-p")) throw fs_error(path, "File exists");
+    if (!call.has("-p")) require_parent(path, call.place(path));
+    make_folders(call.place_to_change(path));
+  });
 }
 
 void fs_touchz(FsCall& call) {
-  for (const std::string& typed : call.arguments) {
-    call.attempt([&] {
-      const FsPath path = call.find(typed);
-      if (path.is_folder()) throw fs_error(path, "Is a directory");
-      if (path.status && path.status->size > 0) throw fs_error(path, "Not a zero-length file");
-      require_parent(path, call.place(path));
-      write_file(call.place_to_change(path), "");
-    });
-  }
+  for_each_name(call, [&](const FsPath& path) {
+    if (path.is_folder()) throw fs_error(path, "Is a directory");
+    if (path.status && path.status->size > 0) throw fs_error(path, "Not a zero-length file");
+    require_parent(path, call.place(path));
+    write_file(call.place_to_change(path), "");
+  });
 }
 
 void fs_rm(FsCall& call) {

@@ -2,9 +2,9 @@
 #include <grp.h>
 #include <pwd.h>
 
+#include <algorithm>
 #include <ctime>
 
-#include "base/text.h"
 #include "format/codec.h"
 #include "format/output_format.h"
 #include "format/sequence_file.h"
@@ -181,7 +181,7 @@ void fs_test(FsCall& call) {
     return (call.has("-d") && !path.is_folder()) || (call.has("-f") && path.is_folder()) ||
            (call.has("-s") && size_of(path) == 0) || (call.has("-z") && size_of(path) > 0);
   };
-  if (paths.empty() || std::any_of(paths.begin(), paths.end(), fails)) call.fail_quietly();
+  if (paths.empty() || std::ranges::any_of(paths, fails)) call.fail_quietly();
 }
 
 }  // namespace pipes

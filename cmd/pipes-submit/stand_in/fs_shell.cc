@@ -83,8 +83,7 @@ int run_verb(const FsVerb& verb, const Words& words) {
   Words flags = {std::string(verb.implied_flag)};
   auto word = words.begin() + 1;
   for (; word != words.end() && word->starts_with('-') && *word != "-" && *word != "--"; ++word) {
-    if (std::find(known.begin(), known.end(), *word) == known.end())
-      throw FsUsageError("Illegal option {}", *word);
+    if (std::ranges::count(known, *word) == 0) throw FsUsageError("Illegal option {}", *word);
     flags.push_back(*word);
   }
   if (word != words.end() && *word == "--") ++word;
@@ -119,8 +118,7 @@ bool is_hidden(const std::string& uri) {
 
 }  // namespace
 
-int run_fs_shell(const Words& all_words) {
-  Words words = all_words;
+int run_fs_shell(Words words) {
   skip_generic_options(words);
   const std::string name = words.empty() ? "" : words.front();
   if (name == "-help" || name == "-usage") {
@@ -144,9 +142,6 @@ int run_fs_shell(const Words& all_words) {
 
 Error fs_error(const FsPath& path, std::string_view reason) { return Error("`{}': {}", path.shown, reason); }
 
-FsCall::FsCall(std::string_view verb, Words flags, Words given, Configuration settings)
-    : arguments(std::move(given)), verb_(verb), flags_(std::move(flags)), settings_(std::move(settings)) {}
-
 std::string FsCall::take_first_argument() {
   std::string first = std::move(arguments.front());
   arguments.erase(arguments.begin());
@@ -159,9 +154,7 @@ std::string FsCall::take_last_argument() {
   return last;
 }
 
-bool FsCall::has(std::string_view flag) const {
-  return std::find(flags_.begin(), flags_.end(), flag) != flags_.end();
-}
+bool FsCall::has(std::string_view flag) const { return std::ranges::count(flags_, flag) > 0; }
 
 FsPath FsCall::at(std::string shown, std::string uri) const {
   FsPath path{std::move(shown), std::move(uri)};
@@ -248,10 +241,8 @@ std::string FsCall::place_to_change(const FsPath& path) const {
   const Uri uri = Uri::parse(path.uri);
   // A task knows its output folder by a local name.
   const std::string root = storage_for("hdfs:///", settings_)->local_path("hdfs:///").value_or("/");
-  if (uri.scheme == "file" && uri.path.starts_with(root + "/")) {
-    const std::string inside = "hdfs://" + uri.path.substr(root.size());
-    return storage_for(inside, settings_)->local_path(inside).value_or("");
-  }
+  if (uri.scheme == "file" && uri.path.starts_with(root + "/"))
+    return place({.uri = "hdfs://" + uri.path.substr(root.size())});
   if (uri.scheme != "hdfs") {
     throw fs_error(path, "Permission denied: the stand-in changes nothing outside its root");
   }

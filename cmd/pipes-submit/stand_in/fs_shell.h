@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "storage/storage.h"
-#include "tool/invocation.h"
+#include "tool/tool.h"
 
 namespace pipes {
 
@@ -19,7 +19,7 @@ namespace pipes {
 inline constexpr std::string_view kStandInHomeName = ".pipes-stand-in";
 
 // `words` are generic options, a verb such as "-ls", and its arguments. Returns the exit status.
-int run_fs_shell(const Words& words);
+int run_fs_shell(Words words);
 
 struct FsPath {
   std::string shown;  // In the form that the user typed.
@@ -44,7 +44,8 @@ class FsCall {
   enum class Side { kHdfs, kLocal };  // Where a path with no scheme is.
   using Visit = std::function<void(const FsPath&)>;
 
-  FsCall(std::string_view verb, Words flags, Words arguments, Configuration settings);
+  FsCall(std::string_view verb, Words flags, Words given, Configuration settings)
+      : arguments(std::move(given)), verb_(verb), flags_(std::move(flags)), settings_(std::move(settings)) {}
 
   Words arguments;
 

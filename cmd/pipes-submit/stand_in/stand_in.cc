@@ -40,9 +40,8 @@ void write_script(const std::string& path, std::string_view text) {
   rename_path(staged, path);
 }
 
-int submit_job(std::string_view kind, const Words& words, Main& submit) {
-  const std::string kind_word(kind);
-  std::vector<const char*> argv = {"pipes-submit", kind_word.c_str()};
+int submit_job(const std::string& kind, const Words& words, Main& submit) {
+  std::vector<const char*> argv = {"pipes-submit", kind.c_str()};
   for (const std::string& word : words) argv.push_back(word.c_str());
   const char* const added = std::getenv(kOptionsVariable);
   const Words options = split_command(added != nullptr ? added : "");
@@ -59,12 +58,13 @@ int run_jar(const Words& words, Main& submit) {
   if (fnmatch("hadoop*streaming*jar", base_name(jar).c_str(), 0) == 0) {
     return submit_job("streaming", {words.begin() + 1, words.end()}, submit);
   }
-  print_to_stderr(
-      is_regular_file(jar)
-          ? fmt::format("{} is Java, which cannot run here: the only jar that the stand-in knows is "
-                        "hadoop*streaming*jar\n",
-                        printable(jar))
-          : fmt::format("JAR does not exist or is not a normal file: {}\n", printable(absolute_path(jar))));
+  if (is_regular_file(jar)) {
+    print_to_stderr(
+        printable(jar) +
+        " is Java, which cannot run here: the only jar that the stand-in knows is hadoop*streaming*jar\n");
+  } else {
+    print_to_stderr("JAR does not exist or is not a normal file: " + printable(absolute_path(jar)) + "\n");
+  }
   return 255;
 }
 
@@ -73,8 +73,7 @@ int run_script(const Script& script, const Words& words, Main& submit) {
   for (; words.end() - word >= 2 && (*word == "--config" || *word == "--loglevel"); word += 2) {
     if (*word == "--config") setenv("HADOOP_CONF_DIR", absolute_path(word[1]).c_str(), 1);
   }
-  const auto commands = split(script.commands, ", ");
-  if (word == words.end() || std::find(commands.begin(), commands.end(), *word) == commands.end()) {
+  if (word == words.end() || std::ranges::count(split(script.commands, ", "), *word) == 0) {
     throw UsageError("{}this stand-in has the commands {}; see man pipes-stand-in",
                      word == words.end() ? "" : fmt::format("cannot run {}: ", shell_quote(*word)),
                      script.commands);

@@ -1,7 +1,6 @@
 #include "hadoop/hadoop_command.h"
 
 #include "conf/keys.h"
-#include "hadoop/hadoop_log.h"
 #include "os/file.h"
 #include "stock/stock.h"
 #include "storage/cache_entries.h"
