@@ -2,14 +2,14 @@
 
 #include <new>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "conf/keys.h"
 #include "conf/settings_file.h"
-#include "tool/parse.h"
+#include "tool/help_page.h"
 
 namespace pipes {
 namespace {
-
-using namespace command_line;
 
 std::vector<std::string_view> settable_keys() {
   std::vector<std::string_view> names;
@@ -23,7 +23,7 @@ std::vector<std::string_view> settable_keys() {
 }  // namespace
 
 Tool::Tool(const Synopsis& synopsis) : app_(std::make_unique<CLI::App>(synopsis.summary, synopsis.name)) {
-  app_->formatter(std::make_shared<HelpPage>(synopsis, [this] { return emulated_flags(); }));
+  set_help_page(*app_, synopsis, [this] { return emulated_flags(); });
   app_->set_help_flag();
   app_->option_defaults()->take_last()->group(kCommonGroup);
   app_->add_option("-D", definitions_, "Set one of Hadoop's keys, or one of ours (pipes.*)")
@@ -34,9 +34,8 @@ Tool::Tool(const Synopsis& synopsis) : app_(std::make_unique<CLI::App>(synopsis.
       ->type_name("DIR");
   app_->add_flag("--quiet", invocation_.quiet, "Log only warnings and errors");
   // These two act at once, so that no mistake on the line keeps them from working.
-  app_->add_flag_callback(
-          "-h,--help", [] { throw CLI::CallForHelp(); }, "Print this page")
-      ->trigger_on_parse();
+  const auto call_for_help = [] { throw CLI::CallForHelp(); };
+  app_->add_flag_callback("-h,--help", call_for_help, "Print this page")->trigger_on_parse();
   app_->set_version_flag("--version", synopsis.name + " " PIPES_VERSION "\n", "Print the version")
       ->trigger_on_parse();
   app_->option_defaults()->group("Options");
@@ -52,14 +51,14 @@ void Tool::add_setting(const char* option, const char* value_name, const Key& ke
 }
 
 void Tool::add_setting_flag(const char* option, const Key& key, const char* value, const char* help) {
-  app_->add_flag_callback(
-      option, [this, name = key.name, value] { chosen_settings_.emplace_back(name, value); }, help);
+  const auto take = [this, name = key.name, value] { chosen_settings_.emplace_back(name, value); };
+  app_->add_flag_callback(option, take, help);
 }
 
 CLI::App& Tool::add_subcommand(const Synopsis& synopsis, Action action) {
   CLI::App& command =
       *app_->add_subcommand(synopsis.name, synopsis.summary)->group("Commands")->fallthrough();
-  command.formatter(std::make_shared<HelpPage>(synopsis, [] { return std::vector<OptionRow>(); }));
+  set_help_page(command, synopsis, [] { return std::vector<OptionRow>(); });
   actions_[&command] = std::move(action);
   return command;
 }
@@ -95,35 +94,12 @@ int Tool::dispatch(Words words, const Action& action) {
     print(option_table(*app_, emulated_flags()));
     return 0;
   }
-  MaskedLine line = mask_line(*app_, emulation_ ? emulation_->take_flags(std::move(words)) : words);
-  if (trailing_words_.contains(line.command)) {
-    *trailing_words_[line.command] = line.trailing;
-  } else {
-    for (const std::string& word : line.trailing) line.words.push_back(kMask + word);
-  }
-  unmask_values(*app_);
-  if (line.command != app_.get()) unmask_values(*line.command);
-  try {
-    app_->parse(Words(line.words.rbegin(), line.words.rend()));
-  } catch (const CLI::CallForHelp&) {
-    print(line.command->help());
-    return 0;
-  } catch (const CLI::CallForVersion& version) {
-    print(version.what());
-    return 0;
-  } catch (const CLI::ParseError& error) {
-    throw UsageError("{}", explain(error, line));
-  }
-  const Action& chosen = line.command == app_.get() ? action : actions_[line.command];
+  const CLI::App* command = parse(emulation_ ? emulation_->take_flags(std::move(words)) : words);
+  if (!command) return 0;
+  const Action& chosen = command == app_.get() ? action : actions_[command];
   if (!chosen) throw UsageError("expected a command; see {} --help", app_->get_name());
   resolve_settings();
   return chosen(invocation_);
-}
-
-size_t Tool::option_width(const std::string& word) const { return option_width_in(*app_, word); }
-
-std::string Tool::option_hint(std::string_view name) const {
-  return option_hint_in(*app_, emulated_flags(), name);
 }
 
 std::vector<OptionRow> Tool::emulated_flags() const {
@@ -140,9 +116,8 @@ void Tool::resolve_settings() {
   for (const std::string& path : conf_files_) settings.load_xml(path);
   for (const std::string_view definition : definitions_) {
     const size_t equals = definition.find('=');
-    if (equals == 0 || equals == std::string_view::npos) {
+    if (equals == 0 || equals == std::string_view::npos)
       throw UsageError("-D takes KEY=VALUE, not {}", shell_quote(definition));
-    }
     settings.set(definition.substr(0, equals), definition.substr(equals + 1));
   }
   if (emulation_) emulation_->apply_flags(settings);

@@ -6,16 +6,28 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "base/log.h"
+#include "conf/configuration.h"
 #include "tool/console.h"
-#include "tool/invocation.h"
 
 namespace CLI {
 class App;
 }  // namespace CLI
 
 namespace pipes {
+
+using Words = std::vector<std::string>;
+
+// What every action is given.
+struct Invocation {
+  // Weakest first: the settings of --job, or else the site files; --conf; -D; Tool::add_setting options.
+  Configuration settings;
+  std::string job_folder;  // Empty without --job.
+  bool quiet = false;
+};
 
 // Returns the exit status.
 using Action = std::function<int(Invocation&)>;
@@ -90,6 +102,8 @@ class Tool {
   std::string option_hint(std::string_view name) const;
 
  private:
+  // Returns the command that `words` choose, or null if they asked for the help or the version (parse.cc).
+  const CLI::App* parse(const Words& words);
   std::vector<OptionRow> emulated_flags() const;
   void resolve_settings();
   void write_log(const LogRecord& record) const;

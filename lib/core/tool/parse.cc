@@ -1,33 +1,33 @@
-// Makes CLI11 take words as getopt would, and puts its errors in our words. A part of tool.cc.
+// Makes CLI11 take words as getopt would, and puts its errors in our words.
 //
 // Left to itself, CLI11 unpacks "[a,b]" and drops "[]" in a list, gives "--name=" the next word, accepts
 // "--flag=true", reads "-help" as "-h -elp" and "-5" as a positional, and leaves a subcommand at "++" or
 // "--". So values get a mask, a byte that no argument can hold, and lose it before they are validated.
-#pragma once
-
 #include "base/error.h"
+#include "base/text.h"
 #include "tool/help_page.h"
 
-namespace pipes::command_line {
+namespace pipes {
+namespace {
 
-inline constexpr char kMask = '\0';
+constexpr char kMask = '\0';
 // Put before a word with a dash that is no option, so that CLI11 leaves it over, whole.
-inline constexpr std::string_view kUnknownOption = "--?";
+constexpr std::string_view kUnknownOption = "--?";
 
 // "--name" of "--name=value", and "-x" of "-xvalue".
-inline std::string option_name(const std::string& word) {
+std::string option_name(const std::string& word) {
   return word.substr(0, word.starts_with("--") ? word.find('=') : 2);
 }
 
 // Looks in `command` and in its parent.
-inline const CLI::Option* find_option(const CLI::App& command, const std::string& word) {
+const CLI::Option* find_option(const CLI::App& command, const std::string& word) {
   if (!word.starts_with('-')) return nullptr;
   const std::string name = option_name(word);
   const CLI::Option* option = command.get_option_no_throw(name);
   return option ? option : root_of(command).get_option_no_throw(name);
 }
 
-inline size_t option_width_in(const CLI::App& command, const std::string& word) {
+size_t option_width_in(const CLI::App& command, const std::string& word) {
   const CLI::Option* option = find_option(command, word);
   if (!option) return 0;
   const bool is_bare = option_name(word) == word;
@@ -35,20 +35,19 @@ inline size_t option_width_in(const CLI::App& command, const std::string& word) 
   return is_bare ? 2 : 1;
 }
 
-inline std::string did_you_mean(std::string_view word, const std::vector<std::string_view>& candidates) {
+std::string did_you_mean(std::string_view word, const std::vector<std::string_view>& candidates) {
   const auto name = nearest(word, candidates);
   return name ? "; did you mean " + *name + "?" : "";
 }
 
-inline std::string option_hint_in(const CLI::App& command, std::vector<OptionRow> rows,
-                                  std::string_view name) {
+std::string option_hint_in(const CLI::App& command, std::vector<OptionRow> rows, std::string_view name) {
   for (const CLI::App* app = &command; app; app = app->get_parent()) rows = rows_of(*app, rows);
   std::vector<std::string_view> names;
   for (const OptionRow& row : rows) std::ranges::copy(split(row.names, ","), std::back_inserter(names));
   return did_you_mean(name, names);
 }
 
-inline CLI::App& find_subcommand(CLI::App& tool, const std::string& word) {
+CLI::App& find_subcommand(CLI::App& tool, const std::string& word) {
   Words names;
   for (CLI::App* command : tool.get_subcommands({})) {
     if (command->get_name() == word) return *command;
@@ -65,7 +64,7 @@ struct MaskedLine {
   Words trailing;  // What follows "--".
 };
 
-inline MaskedLine mask_line(CLI::App& tool, const Words& words) {
+MaskedLine mask_line(CLI::App& tool, const Words& words) {
   MaskedLine line{&tool};
   bool awaits_subcommand = !tool.get_subcommands({}).empty();
   for (auto word = words.begin(); word != words.end(); ++word) {
@@ -86,7 +85,7 @@ inline MaskedLine mask_line(CLI::App& tool, const Words& words) {
   return line;
 }
 
-inline void unmask_values(CLI::App& command) {
+void unmask_values(CLI::App& command) {
   for (CLI::Option* option : command.get_options()) {
     if (option->nonpositional()) option->allow_extra_args(false);  // A list takes one word for each use.
     option->transform([option](std::string value) {
@@ -98,7 +97,7 @@ inline void unmask_values(CLI::App& command) {
 }
 
 // What is wrong with `line`, on which CLI11 threw `error`.
-inline std::string explain(const CLI::ParseError& error, const MaskedLine& line) {
+std::string explain(const CLI::ParseError& error, const MaskedLine& line) {
   const CLI::App& command = *line.command;
   const Words extras = root_of(command).remaining(true);
   for (const std::string& word : extras) {
@@ -117,8 +116,39 @@ inline std::string explain(const CLI::ParseError& error, const MaskedLine& line)
     if (option->get_required() && option->empty()) text = "expected " + option->get_name();
   }
   if (!extras.empty()) text = "unexpected argument " + shell_quote(extras.front().substr(1));
-  const auto& page = static_cast<const HelpPage&>(*command.get_formatter());
+  const auto& page = static_cast<const CLI::Formatter&>(*command.get_formatter());
   return text + "; usage: " + page.make_usage(&command, full_name(command));
 }
 
-}  // namespace pipes::command_line
+}  // namespace
+
+const CLI::App* Tool::parse(const Words& words) {
+  MaskedLine line = mask_line(*app_, words);
+  if (trailing_words_.contains(line.command)) {
+    *trailing_words_[line.command] = line.trailing;
+  } else {
+    for (const std::string& word : line.trailing) line.words.push_back(kMask + word);
+  }
+  unmask_values(*app_);
+  if (line.command != app_.get()) unmask_values(*line.command);
+  try {
+    app_->parse(Words(line.words.rbegin(), line.words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    print(line.command->help());
+    return nullptr;
+  } catch (const CLI::CallForVersion& version) {
+    print(version.what());
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError("{}", explain(error, line));
+  }
+  return line.command;
+}
+
+size_t Tool::option_width(const std::string& word) const { return option_width_in(*app_, word); }
+
+std::string Tool::option_hint(std::string_view name) const {
+  return option_hint_in(*app_, emulated_flags(), name);
+}
+
+}  // namespace pipes
