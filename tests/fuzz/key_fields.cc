@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "conf/keys.h"
-#include "order/key_field_order.h"
+#include "order/key_order.h"
 #include "order/partitioner.h"
 
 namespace {

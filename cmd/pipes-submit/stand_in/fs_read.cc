@@ -128,7 +128,7 @@ void fs_text(FsCall& call) {
       const Configuration defaults;
       const auto format = make_output_format(defaults);
       const auto records = read_sequence_file(file, path.shown);
-      const auto lines = format->open(out, records->schema());
+      const auto lines = format.open(out, records->schema());
       copy_records(*records, *lines);
       return lines->finish();
     }

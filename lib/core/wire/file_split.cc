@@ -6,8 +6,7 @@ namespace pipes {
 
 std::string serialize_file_split(const FileSplit& split) {
   std::string bytes;
-  append_vint(bytes, static_cast<int64_t>(split.uri.size()));
-  bytes += split.uri;
+  append_with_length(bytes, split.uri);
   append_big_endian(bytes, split.start);
   append_big_endian(bytes, split.length);
   return bytes;

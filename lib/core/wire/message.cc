@@ -142,11 +142,6 @@ class Parser {
   int64_t bad_number_ = 0;
 };
 
-void append_bytes(std::string& out, std::string_view bytes) {
-  append_vint(out, static_cast<int64_t>(bytes.size()));
-  out += bytes;
-}
-
 }  // namespace
 
 std::span<const MessageType> message_types() { return kTypes; }
@@ -188,7 +183,7 @@ void append_message(std::string& out, const Message& message) {
   for (const Field& field : type_of(message.code).fields) {
     switch (field.kind) {
       case kVint: append_vint(out, message.numbers[field.slot]); break;
-      case kBytes: append_bytes(out, message.bytes[field.slot]); break;
+      case kBytes: append_with_length(out, message.bytes[field.slot]); break;
       case kFloat: append_big_endian(out, std::bit_cast<uint32_t>(message.progress)); break;
       case kConf: append_vint(out, message.numbers[field.slot]); out += message.bytes[field.slot];
     }
@@ -198,8 +193,8 @@ void append_message(std::string& out, const Message& message) {
 void append_job_conf(std::string& out, const ConfPairs& pairs) {
   append_message(out, {.code = Code::kSetJobConf, .numbers = {static_cast<int64_t>(2 * pairs.size())}});
   for (const auto& [key, value] : pairs) {
-    append_bytes(out, key);
-    append_bytes(out, value);
+    append_with_length(out, key);
+    append_with_length(out, value);
   }
 }
 

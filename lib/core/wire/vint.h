@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 namespace pipes {
@@ -57,6 +58,12 @@ inline bool get_vint(const char*& at, const char* end, int64_t& value) {
 inline void append_vint(std::string& out, int64_t value) {
   char bytes[kMaxVintBytes];
   out.append(bytes, static_cast<size_t>(put_vint(bytes, value) - bytes));
+}
+
+// As Hadoop's Text is written: a vint length, then the bytes.
+inline void append_with_length(std::string& out, std::string_view bytes) {
+  append_vint(out, static_cast<int64_t>(bytes.size()));
+  out += bytes;
 }
 
 template <typename Integer>

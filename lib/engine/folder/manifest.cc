@@ -8,7 +8,7 @@
 #include "conf/keys.h"
 #include "conf/settings_file.h"
 #include "folder/job_folder.h"
-#include "order/total_order.h"
+#include "order/partitioner.h"
 #include "storage/storage.h"
 
 namespace pipes {

@@ -37,7 +37,7 @@ struct Job {
   std::vector<SideFile> side_files;
   std::vector<Program> programs;
   std::unique_ptr<InputFormat> input_format;
-  std::unique_ptr<OutputFormat> output_format;
+  OutputFormat output_format;
   std::unique_ptr<Step> mapper;  // Each is null if the job, or its phase here, has none.
   std::unique_ptr<Step> combiner;
   std::unique_ptr<Step> reducer;

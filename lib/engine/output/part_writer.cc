@@ -9,7 +9,7 @@ PartWriter::PartWriter(const Job& job, OutputCommitter& committer, Attempt& atte
       committer_(committer),
       attempt_(attempt),
       schema_(schema),
-      suffix_(job.output_format->suffix()) {
+      suffix_(job.output_format.suffix) {
   make_folders(committer.work_folder(attempt.id));
   if (job.spec.host_writes && !job.spec.is_output_lazy) open();
 }
@@ -17,7 +17,7 @@ PartWriter::PartWriter(const Job& job, OutputCommitter& committer, Attempt& atte
 void PartWriter::open() {
   if (!suffix_) return;
   part_.emplace(committer_.open_part(attempt_.id, fmt::format("part-{:05}{}", attempt_.id.task, *suffix_)));
-  records_ = job_.output_format->open(*part_, schema_);
+  records_ = job_.output_format.open(*part_, schema_);
 }
 
 void PartWriter::write(const Batch& batch) {

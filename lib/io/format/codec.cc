@@ -1,5 +1,7 @@
 #include "format/codec.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "conf/class_table.h"
@@ -76,8 +78,7 @@ class DecodingSource final : public ByteSource {
   bool in_stream_ = false;
 };
 
-// Hands on pieces of one size: how writes are cut follows a pipe's timing, and would show in a deflater's
-// bytes.
+// Hands on pieces of one size, since how writes are cut follows a pipe's timing and shows in deflated bytes.
 class EncodingSink final : public ByteSink {
  public:
   EncodingSink(ByteSink& sink, std::unique_ptr<Encoder> encoder)
@@ -115,10 +116,8 @@ std::vector<std::string_view> codec_class_names() { return class_names(kCodecs);
 
 const Codec* codec_by_suffix(std::string_view uri) {
   const std::string suffix = to_lower(uri.substr(std::min(uri.rfind('.'), uri.size())));
-  for (const Codec& codec : kCodecs) {
-    if (codec.suffix == suffix) return &codec;
-  }
-  return nullptr;
+  const Codec* const codec = std::ranges::find(kCodecs, suffix, &Codec::suffix);
+  return codec != std::end(kCodecs) ? codec : nullptr;
 }
 
 std::unique_ptr<ByteSource> decompress(ByteSource& source, const Codec& codec) {

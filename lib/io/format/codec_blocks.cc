@@ -31,38 +31,32 @@ struct ChunkCodec {
   std::optional<size_t> (*unpack)(std::string_view packed, std::span<char> out);
 };
 
-constexpr ChunkCodec kSnappy{
-    keys.snappy_buffer_size,
-    6,
-    32,
-    32,
-    [](std::string_view plain, std::span<char> out) {
-      size_t size = out.size();
-      snappy_compress(plain.data(), plain.size(), out.data(), &size);
-      return size;
-    },
-    [](std::string_view packed, std::span<char> out) -> std::optional<size_t> {
-      size_t size = out.size();
-      if (snappy_uncompress(packed.data(), packed.size(), out.data(), &size) != SNAPPY_OK)
-        return std::nullopt;
-      return size;
-    }};
+size_t pack_snappy(std::string_view plain, std::span<char> out) {
+  size_t size = out.size();
+  snappy_compress(plain.data(), plain.size(), out.data(), &size);
+  return size;
+}
 
-constexpr ChunkCodec kLz4{
-    keys.lz4_buffer_size,
-    255,
-    16,
-    256,
-    [](std::string_view plain, std::span<char> out) -> size_t {
-      return LZ4_compress_default(plain.data(), out.data(), static_cast<int>(plain.size()),
-                                  static_cast<int>(out.size()));
-    },
-    [](std::string_view packed, std::span<char> out) -> std::optional<size_t> {
-      const int size = LZ4_decompress_safe(packed.data(), out.data(), static_cast<int>(packed.size()),
-                                           static_cast<int>(out.size()));
-      if (size < 0) return std::nullopt;
-      return size;
-    }};
+std::optional<size_t> unpack_snappy(std::string_view packed, std::span<char> out) {
+  size_t size = out.size();
+  if (snappy_uncompress(packed.data(), packed.size(), out.data(), &size) != SNAPPY_OK) return std::nullopt;
+  return size;
+}
+
+size_t pack_lz4(std::string_view plain, std::span<char> out) {
+  return LZ4_compress_default(plain.data(), out.data(), static_cast<int>(plain.size()),
+                              static_cast<int>(out.size()));
+}
+
+std::optional<size_t> unpack_lz4(std::string_view packed, std::span<char> out) {
+  const int size = LZ4_decompress_safe(packed.data(), out.data(), static_cast<int>(packed.size()),
+                                       static_cast<int>(out.size()));
+  if (size < 0) return std::nullopt;
+  return size;
+}
+
+constexpr ChunkCodec kSnappy{keys.snappy_buffer_size, 6, 32, 32, pack_snappy, unpack_snappy};
+constexpr ChunkCodec kLz4{keys.lz4_buffer_size, 255, 16, 256, pack_lz4, unpack_lz4};
 
 // Takes each block for a stream.
 class BlockDecoder : public Decoder {

@@ -44,7 +44,7 @@ void find_line_ends(ByteSource& source, int64_t lines, Add add) {
 std::vector<Split> cut_by_size(const std::vector<FileStatus>& files, const FileFormat& format,
                                const Configuration& conf) {
   constexpr double kSlop = 1.1;
-  const uint64_t minimum = std::max(bytes_setting(conf, keys.split_min_size), format.min_split_bytes());
+  const uint64_t minimum = std::max(bytes_setting(conf, keys.split_min_size), format.min_split_bytes);
   std::vector<Split> splits;
   for (const FileStatus& file : files) {
     // LocalJobRunner asks for one map, so Hadoop's goal is the whole input and never cuts a file.
@@ -92,6 +92,7 @@ std::vector<Split> cut_by_lines(const std::vector<FileStatus>& files, const File
   const int64_t lines = setting > 0 ? setting : INT64_MAX;
   std::vector<Split> splits;
   for (const FileStatus& file : files) {
+    const std::string name = display_name(file.uri);
     uint64_t begin = 0;
     const auto add = [&](uint64_t end) {
       check_count(splits.size() + 1, keys.lines_per_map);
@@ -99,13 +100,13 @@ std::vector<Split> cut_by_lines(const std::vector<FileStatus>& files, const File
         warn_hazard(
             "NLineInputFormat on an empty first line",
             fmt::format("the first line of {} is empty, and NLineInputFormat gives such a line to two maps",
-                        display_name(file.uri)));
+                        name));
       }
       const uint64_t start = begin == 0 ? 0 : begin - 1;
       splits.push_back({{range_of(file, start, end - 1 - start)}});
       begin = end;
     };
-    naming_file(display_name(file.uri), [&] {
+    naming_file(name, [&] {
       InputFile input(range_of(file, 0, file.size), conf);
       const std::unique_ptr<ByteSource> plain = decompress_by_suffix(input, file.uri);
       if (plain) warn_hadoop_misreads(file.uri, "NLineInputFormat cuts the compressed bytes");

@@ -1,7 +1,6 @@
 #include "conf/keys.h"
 #include "format/codec.h"
 #include "format/file_format.h"
-#include "format/offset_keys.h"
 
 namespace pipes {
 namespace {
@@ -47,29 +46,15 @@ class FixedLengthReader final : public RecordSource {
   Buffer keys_;
 };
 
-class FixedLengthFormat final : public FileFormat {
- public:
-  explicit FixedLengthFormat(size_t length) : length_(length) {}
-
-  bool is_splittable(const FileStatus& file) const override { return codec_by_suffix(file.uri) == nullptr; }
-
-  std::unique_ptr<RecordSource> open(InputFile& file) const override {
-    return std::make_unique<FixedLengthReader>(file, length_);
-  }
-
- private:
-  const size_t length_;
-};
-
 }  // namespace
 
-std::unique_ptr<FileFormat> make_fixed_length_format(const Configuration& conf) {
+FileFormat make_fixed_length_format(const Configuration& conf) {
   const int64_t length = conf.get(keys.record_length);
   if (length <= 0 || length > static_cast<int64_t>(kMaxRecordBytes)) {
     throw UsageError("Fixed record length {} is invalid: set {} to a value from 1 to {}", length,
                      keys.record_length.name, kMaxRecordBytes);
   }
-  return std::make_unique<FixedLengthFormat>(length);
+  return {[length](InputFile& file) { return std::make_unique<FixedLengthReader>(file, length); }};
 }
 
 }  // namespace pipes

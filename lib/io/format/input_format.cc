@@ -1,14 +1,13 @@
 #include "format/input_format.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/class_table.h"
 #include "conf/keys.h"
 #include "format/file_format.h"
-#include "format/listing.h"
-#include "format/sample.h"
 #include "storage/uri.h"
 
 namespace pipes {
@@ -16,7 +15,7 @@ namespace {
 
 struct InputClass {
   std::string_view name;
-  std::unique_ptr<FileFormat> (*make)(const Configuration&);
+  FileFormat (*make)(const Configuration&);
   Cut* cut = cut_by_size;
   bool has_short_name = false;
 };
@@ -103,12 +102,11 @@ class RangesReader final : public SplitReader {
 class FileInputFormat final : public InputFormat {
  public:
   FileInputFormat(const InputClass& row, const Configuration& conf)
-      : format_(row.make(conf)), cut_(row.cut), conf_(conf) {}
+      : format_(std::make_shared<FileFormat>(row.make(conf))), cut_(row.cut), conf_(conf) {}
 
   std::vector<Split> plan(const std::vector<std::string>& paths) const override {
-    std::vector<Split> splits = cut_(list_input(paths, conf_, format_->reads_map_files()), *format_, conf_);
-    std::stable_sort(splits.begin(), splits.end(),
-                     [](const Split& a, const Split& b) { return a.length() > b.length(); });
+    std::vector<Split> splits = cut_(list_input(paths, conf_, format_->reads_map_files), *format_, conf_);
+    std::ranges::stable_sort(splits, std::greater(), &Split::length);
     return splits;
   }
 

@@ -47,4 +47,8 @@ std::string full_input_class_name(std::string_view name);
 
 std::vector<std::string_view> input_class_names();
 
+// `whole`, limited to the first records of each file if `conf` has pipes.sample.records. Splits that lie past
+// those records are not planned. Throws UsageError.
+std::unique_ptr<InputFormat> sampled(std::unique_ptr<InputFormat> whole, const Configuration& conf);
+
 }  // namespace pipes

@@ -1,10 +1,9 @@
-#include "format/listing.h"
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "conf/keys.h"
+#include "format/file_format.h"
 #include "os/file.h"
 #include "storage/glob.h"
 #include "storage/uri.h"
@@ -45,39 +44,30 @@ std::string refusal(std::string_view typed, const GlobResult& found, const Confi
   return message;
 }
 
-class Lister {
- public:
-  Lister(const Configuration& conf, bool map_files)
-      : recursive_(conf.get(keys.input_recursive)),
-        skip_folders_(conf.get(keys.input_skips_folders)),
-        map_files_(map_files) {}
+struct FolderRules {
+  bool is_recursive;
+  bool skips_folders;
+  bool map_files;
+};
 
-  void add_folder(Storage& storage, const std::string& uri) {
-    for (FileStatus& entry : storage.list(uri)) {
-      if (is_hidden(entry)) continue;
-      if (!entry.is_folder) {
-        files.push_back(std::move(entry));
-      } else if (recursive_) {
-        add_folder(storage, entry.uri);
-      } else if (auto data = map_files_ ? storage.status(child_uri(entry.uri, "data")) : std::nullopt;
-                 data && !data->is_folder) {
-        files.push_back(std::move(*data));
-      } else if (!skip_folders_) {
-        throw PermanentError(
-            "Not a file: {}; to read the folders inside an input folder, set -D {}=true, or "
-            "choose the files with a glob such as {}",
-            printable(entry.uri), keys.input_recursive.name, shell_quote(display_name(child_uri(uri, "*"))));
-      }
+void add_folder(Storage& storage, const std::string& uri, FolderRules rules, std::vector<FileStatus>& files) {
+  for (FileStatus& entry : storage.list(uri)) {
+    if (is_hidden(entry)) continue;
+    if (!entry.is_folder) {
+      files.push_back(std::move(entry));
+    } else if (rules.is_recursive) {
+      add_folder(storage, entry.uri, rules, files);
+    } else if (auto data = rules.map_files ? storage.status(child_uri(entry.uri, "data")) : std::nullopt;
+               data && !data->is_folder) {
+      files.push_back(std::move(*data));
+    } else if (!rules.skips_folders) {
+      throw PermanentError(
+          "Not a file: {}; to read the folders inside an input folder, set -D {}=true, or "
+          "choose the files with a glob such as {}",
+          printable(entry.uri), keys.input_recursive.name, shell_quote(display_name(child_uri(uri, "*"))));
     }
   }
-
-  std::vector<FileStatus> files;
-
- private:
-  const bool recursive_;
-  const bool skip_folders_;
-  const bool map_files_;
-};
+}
 
 }  // namespace
 
@@ -96,15 +86,16 @@ std::vector<FileStatus> list_input(const std::vector<std::string>& paths, const 
   }
   if (!refusals.empty()) throw PermanentError("{}", join(refusals, "\n"));
 
-  Lister lister(conf, map_files);
+  const FolderRules rules{conf.get(keys.input_recursive), conf.get(keys.input_skips_folders), map_files};
+  std::vector<FileStatus> files;
   for (FileStatus& file : named) {
     if (file.is_folder) {
-      lister.add_folder(*storage_for(file.uri, conf), file.uri);
+      add_folder(*storage_for(file.uri, conf), file.uri, rules, files);
     } else {
-      lister.files.push_back(std::move(file));
+      files.push_back(std::move(file));
     }
   }
-  return std::move(lister.files);
+  return files;
 }
 
 }  // namespace pipes

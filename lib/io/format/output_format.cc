@@ -35,85 +35,54 @@ class CompressedLines final : public RecordSink {
   LineWriter lines_;
 };
 
-class TextOutput final : public OutputFormat {
- public:
-  explicit TextOutput(const Configuration& conf)
-      : conf_(conf), codec_(output_codec(conf)), separator_(conf.get(keys.output_separator)) {}
+OutputFormat text_output(const Configuration& conf) {
+  const Codec* const codec = output_codec(conf);
+  const std::string separator = conf.get(keys.output_separator);
+  const auto open = [&conf, codec, separator](ByteSink& sink, Schema schema) -> std::unique_ptr<RecordSink> {
+    const LineLayout layout{separator, schema.key != Type::kNull, schema.value != Type::kNull};
+    if (codec == nullptr) return std::make_unique<LineWriter>(sink, schema, layout);
+    return std::make_unique<CompressedLines>(compress(sink, *codec, conf), schema, layout);
+  };
+  return {std::string(codec != nullptr ? codec->suffix : ""), open};
+}
 
-  std::optional<std::string> suffix() const override {
-    return std::string(codec_ != nullptr ? codec_->suffix : "");
+OutputFormat sequence_output(const Configuration& conf) {
+  conf.get(keys.sequence_block_size);  // Refuses a bad setting before any task runs.
+  const Codec* const codec = output_codec(conf);
+  const std::string type = codec != nullptr ? conf.get(keys.compression_type) : "NONE";
+  if (type != "NONE" && type != "RECORD" && type != "BLOCK") {
+    throw UsageError("{} must be NONE, RECORD or BLOCK, not \"{}\"", keys.compression_type.name,
+                     excerpt(type));
   }
+  const SequenceCompression compression{type == "NONE" ? nullptr : codec, type == "BLOCK"};
+  const auto open = [&conf, compression](ByteSink& sink, Schema schema) {
+    return write_sequence_file(sink, schema, conf, compression);
+  };
+  return {"", open};
+}
 
-  std::unique_ptr<RecordSink> open(ByteSink& sink, Schema schema) const override {
-    const LineLayout layout{separator_, schema.key != Type::kNull, schema.value != Type::kNull};
-    if (codec_ == nullptr) return std::make_unique<LineWriter>(sink, schema, layout);
-    return std::make_unique<CompressedLines>(compress(sink, *codec_, conf_), schema, layout);
-  }
-
- private:
-  const Configuration& conf_;
-  const Codec* const codec_;
-  const std::string separator_;
-};
-
-class SequenceOutput final : public OutputFormat {
- public:
-  explicit SequenceOutput(const Configuration& conf) : conf_(conf) {
-    conf.get(keys.sequence_block_size);  // Refuses a bad setting before any task runs.
-    const Codec* const codec = output_codec(conf);
-    if (codec == nullptr) return;
-    const std::string type = conf.get(keys.compression_type);
-    if (type != "NONE" && type != "RECORD" && type != "BLOCK") {
-      throw UsageError("{} must be NONE, RECORD or BLOCK, not \"{}\"", keys.compression_type.name,
-                       excerpt(type));
-    }
-    if (type != "NONE") compression_ = {codec, type == "BLOCK"};
-  }
-
-  std::optional<std::string> suffix() const override { return ""; }
-
-  std::unique_ptr<RecordSink> open(ByteSink& sink, Schema schema) const override {
-    return write_sequence_file(sink, schema, conf_, compression_);
-  }
-
- private:
-  const Configuration& conf_;
-  SequenceCompression compression_;
-};
-
-class NullOutput final : public OutputFormat {
- public:
-  explicit NullOutput(const Configuration&) {}
-
-  std::optional<std::string> suffix() const override { return std::nullopt; }
-  std::unique_ptr<RecordSink> open(ByteSink&, Schema) const override { return std::make_unique<Discard>(); }
-
- private:
+OutputFormat null_output(const Configuration&) {
   struct Discard final : RecordSink {
     void write(const Batch&) override {}
     void finish() override {}
   };
-};
-
-template <typename Format>
-std::unique_ptr<OutputFormat> make(const Configuration& conf) {
-  return std::make_unique<Format>(conf);
+  return {std::nullopt, [](ByteSink&, Schema) { return std::make_unique<Discard>(); }};
 }
 
 struct OutputClass {
   std::string_view name;
-  std::unique_ptr<OutputFormat> (*make)(const Configuration&);
+  OutputFormat (*make)(const Configuration&);
 };
 
 constexpr OutputClass kOutputFormats[] = {
-    {"org.apache.hadoop.mapred.TextOutputFormat", make<TextOutput>},
-    {"org.apache.hadoop.mapred.SequenceFileOutputFormat", make<SequenceOutput>},
-    {"org.apache.hadoop.mapred.lib.NullOutputFormat", make<NullOutput>},
+    {"org.apache.hadoop.mapred.TextOutputFormat", text_output},
+    {"org.apache.hadoop.mapred.SequenceFileOutputFormat", sequence_output},
+    {"org.apache.hadoop.mapred.lib.NullOutputFormat", null_output},
 };
 
 }  // namespace
 
-std::unique_ptr<OutputFormat> make_output_format(const Configuration& conf) {
+OutputFormat make_output_format(const Configuration& conf) {
   return find_class(kOutputFormats, "output format", trim(conf.get(keys.output_format))).make(conf);
 }
 

@@ -1,11 +1,10 @@
-#include "format/sample.h"
-
 #include <algorithm>
 #include <map>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "conf/keys.h"
+#include "format/input_format.h"
 #include "storage/uri.h"
 
 namespace pipes {
@@ -83,8 +82,7 @@ class SampledFormat final : public InputFormat {
       last_starts[uri] = past[-1].start;
     }
     for (Split& split : splits) {
-      std::erase_if(split.ranges,
-                    [&](const FileRange& range) { return range.start > last_starts[range.uri]; });
+      std::erase_if(split.ranges, [&](const auto& range) { return range.start > last_starts[range.uri]; });
       for (FileRange& range : split.ranges) {
         if (program_reads_ && range.start == last_starts[range.uri]) shorten(range);
       }
@@ -112,8 +110,8 @@ class SampledFormat final : public InputFormat {
     uint64_t fits = 0;
     for (uint64_t too_long = range.length + 1; fits + 1 < too_long;) {
       const uint64_t length = fits + (too_long - fits) / 2;
-      (count_records(*whole_, range, range.start + length, records_ + 1) > records_ ? too_long : fits) =
-          length;
+      const bool is_past = count_records(*whole_, range, range.start + length, records_ + 1) > records_;
+      (is_past ? too_long : fits) = length;
     }
     range.length = fits;
   }

@@ -53,79 +53,52 @@ class SequenceRecords final : public RecordSource {
   std::string value_;
 };
 
-class SequenceFormat final : public FileFormat {
- public:
-  explicit SequenceFormat(View view) : view_(view) {}
-
-  bool is_splittable(const FileStatus&) const override { return true; }
-  uint64_t min_split_bytes() const override { return 102400; }
-  bool reads_map_files() const override { return true; }
-
-  std::unique_ptr<RecordSource> open(InputFile& file) const override {
-    return std::make_unique<SequenceRecords>(file, view_);
-  }
-
- private:
-  const View view_;
-};
-
-class AutoFormat final : public FileFormat {
- public:
-  explicit AutoFormat(const Configuration& conf) : text_(make_text_format(conf)) {}
-
-  bool is_splittable(const FileStatus& file) const override {
-    const bool splittable = text_->is_splittable(file);
-    if (!splittable && file.size > file.block_size) {
-      warn_hadoop_misreads(file.uri, "AutoInputFormat cuts the compressed bytes");
-    }
-    return splittable;
-  }
-
-  std::unique_ptr<RecordSource> open(InputFile& file) const override {
-    const bool is_sequence_file = file.read_at(0, kSequenceFileMagic.size()) == kSequenceFileMagic;
-    file.seek(0);
-    return is_sequence_file ? std::make_unique<SequenceRecords>(file, View::kStored) : text_->open(file);
-  }
-
- private:
-  const std::unique_ptr<FileFormat> text_;
-};
+FileFormat sequence_format(View view) {
+  return {.open = [view](InputFile& file) { return std::make_unique<SequenceRecords>(file, view); },
+          .is_splittable = [](const FileStatus&) { return true; },
+          .min_split_bytes = 102400,
+          .reads_map_files = true};
+}
 
 class WholeFile final : public RecordSource {
  public:
   // `owned`, if given, is `source`.
   WholeFile(ByteSource& source, std::string_view name, std::unique_ptr<ByteSource> owned = nullptr)
-      : name_(name), owned_(std::move(owned)), records_(naming_file(name, [&] {
-          return std::make_unique<SequenceRecords>(source, View::kStored);
-        })) {}
+      : name_(name),
+        owned_(std::move(owned)),
+        records_(naming_file(name, [&] { return SequenceRecords(source, View::kStored); })) {}
 
-  Schema schema() const override { return records_->schema(); }
+  Schema schema() const override { return records_.schema(); }
   Batch read() override {
-    return naming_file(name_, [&] { return records_->read(); });
+    return naming_file(name_, [&] { return records_.read(); });
   }
 
  private:
   const std::string name_;
   const std::unique_ptr<ByteSource> owned_;
-  const std::unique_ptr<RecordSource> records_;
+  SequenceRecords records_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileFormat> make_sequence_format(const Configuration&) {
-  return std::make_unique<SequenceFormat>(View::kStored);
-}
+FileFormat make_sequence_format(const Configuration&) { return sequence_format(View::kStored); }
+FileFormat make_sequence_as_text_format(const Configuration&) { return sequence_format(View::kText); }
+FileFormat make_sequence_as_binary_format(const Configuration&) { return sequence_format(View::kBinary); }
 
-std::unique_ptr<FileFormat> make_sequence_as_text_format(const Configuration&) {
-  return std::make_unique<SequenceFormat>(View::kText);
-}
-
-std::unique_ptr<FileFormat> make_sequence_as_binary_format(const Configuration&) {
-  return std::make_unique<SequenceFormat>(View::kBinary);
-}
-
-std::unique_ptr<FileFormat> make_auto_format(const Configuration& conf) {
-  return std::make_unique<AutoFormat>(conf);
+FileFormat make_auto_format(const Configuration& conf) {
+  const FileFormat text = make_text_format(conf);
+  const auto open = [text](InputFile& file) {
+    const bool is_sequence_file = file.read_at(0, kSequenceFileMagic.size()) == kSequenceFileMagic;
+    file.seek(0);
+    return is_sequence_file ? std::make_unique<SequenceRecords>(file, View::kStored) : text.open(file);
+  };
+  const auto is_splittable = [text](const FileStatus& file) {
+    if (text.is_splittable(file)) return true;
+    if (file.size > file.block_size)
+      warn_hadoop_misreads(file.uri, "AutoInputFormat cuts the compressed bytes");
+    return false;
+  };
+  return {open, is_splittable};
 }
 
 std::unique_ptr<RecordSource> read_sequence_file(ByteSource& source, std::string_view name) {

@@ -37,12 +37,9 @@ std::string_view SequenceReader::take(uint64_t size) {
   if (size > kMaxRecordBytes)
     fail(fmt::format("a length of {} is over the limit of {} MiB", size, kMaxRecordBytes >> 20));
   if (!input_->require(size)) {
+    const char* const item = item_start_ == 0 ? "header" : in_blocks_ ? "block" : "record";
     throw PermanentError("it is cut short at byte {}, inside the {} that starts at byte {}",
-                         position() + input_->view().size(),
-                         item_start_ == 0 ? "header"
-                         : in_blocks_     ? "block"
-                                          : "record",
-                         item_start_);
+                         position() + input_->view().size(), item, item_start_);
   }
   return input_->take(size);
 }

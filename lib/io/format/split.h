@@ -38,12 +38,13 @@ struct NumberedSplit {
   int task = 0;
   Split split;
 };
-// Throws PermanentError, naming `name`, if the last line is missing or the list is damaged. Lines may have
-// been taken out or reordered, so that grep can choose tasks; `total` is the count that the last line gives.
 struct SplitList {
   std::vector<NumberedSplit> splits;
-  int total = 0;
+  int total = 0;  // The count that the last line gives.
 };
+
+// Throws PermanentError, naming `name`, if the last line is missing or the list is damaged. Lines may have
+// been taken out or reordered, so that grep can choose tasks.
 SplitList read_splits(ByteSource& source, std::string_view name);
 void write_splits(const std::vector<NumberedSplit>& splits, ByteSink& sink);
 SplitList number_splits(std::vector<Split> splits);

@@ -9,7 +9,6 @@
 #include "format/bzip2_split.h"
 #include "format/codec.h"
 #include "format/file_format.h"
-#include "format/offset_keys.h"
 #include "record/line_scanner.h"
 #include "storage/uri.h"
 
@@ -245,47 +244,36 @@ class TextReader final : public RecordSource {
   bool ended_ = false;
 };
 
-class TextFormat final : public FileFormat {
- public:
-  TextFormat(TextSettings settings, const Configuration& conf)
-      : settings_(std::move(settings)), has_lzo_codec_(conf.get(keys.codecs).find("Lzo") != kNone) {
-    settings_.max_length = conf.get(keys.max_line_length);
-  }
-
-  bool is_splittable(const FileStatus& file) const override {
-    if (has_lzo_codec_ && (file.uri.ends_with(".lzo") || file.uri.ends_with(".lzo_deflate"))) {
+FileFormat text_format(TextSettings settings, const Configuration& conf) {
+  const bool has_lzo_codec = conf.get(keys.codecs).find("Lzo") != kNone;
+  settings.max_length = conf.get(keys.max_line_length);
+  const auto is_splittable = [=](const FileStatus& file) {
+    if (has_lzo_codec && (file.uri.ends_with(".lzo") || file.uri.ends_with(".lzo_deflate"))) {
       throw UsageError("{} needs the LZO codec that {} names, which is Java code and cannot run here",
                        display_name(file.uri), keys.codecs.name);
     }
     const Codec* const codec = codec_by_suffix(file.uri);
     // A split cannot look back into an earlier bzip2 block to see where a run of delimiters began.
-    return codec == nullptr || (is_bzip2(codec) && !overlaps_itself(settings_.delimiter));
-  }
-
-  std::unique_ptr<RecordSource> open(InputFile& file) const override {
-    return std::make_unique<TextReader>(file, settings_);
-  }
-
- private:
-  TextSettings settings_;
-  const bool has_lzo_codec_;
-};
+    return codec == nullptr || (is_bzip2(codec) && !overlaps_itself(settings.delimiter));
+  };
+  return {[=](InputFile& file) { return std::make_unique<TextReader>(file, settings); }, is_splittable};
+}
 
 }  // namespace
 
-std::unique_ptr<FileFormat> make_text_format(const Configuration& conf) {
-  return std::make_unique<TextFormat>(TextSettings{.delimiter = conf.get(keys.record_delimiter)}, conf);
+FileFormat make_text_format(const Configuration& conf) {
+  return text_format({.delimiter = conf.get(keys.record_delimiter)}, conf);
 }
 
-std::unique_ptr<FileFormat> make_key_value_format(const Configuration& conf) {
+FileFormat make_key_value_format(const Configuration& conf) {
   // KeyValueLineRecordReader casts the first UTF-16 unit to a byte.
   const std::u16string units = to_utf16(conf.get(keys.key_value_separator));
   const char separator = units.empty() ? '\t' : static_cast<char>(units[0]);
-  return std::make_unique<TextFormat>(TextSettings{.separator = std::string(1, separator)}, conf);
+  return text_format({.separator = std::string(1, separator)}, conf);
 }
 
-std::unique_ptr<FileFormat> make_n_line_format(const Configuration& conf) {
-  return std::make_unique<TextFormat>(TextSettings{.has_plain_ranges = true}, conf);
+FileFormat make_n_line_format(const Configuration& conf) {
+  return text_format({.has_plain_ranges = true}, conf);
 }
 
 }  // namespace pipes

@@ -171,28 +171,15 @@ class XmlReader final : public RecordSource {
   bool ended_ = false;
 };
 
-class XmlFormat final : public FileFormat {
- public:
-  explicit XmlFormat(XmlSettings settings) : settings_(std::move(settings)) {}
-
-  bool is_splittable(const FileStatus& file) const override { return codec_by_suffix(file.uri) == nullptr; }
-  std::unique_ptr<RecordSource> open(InputFile& file) const override {
-    return std::make_unique<XmlReader>(file, settings_);
-  }
-
- private:
-  const XmlSettings settings_;
-};
-
 }  // namespace
 
-std::unique_ptr<FileFormat> make_xml_format(const Configuration& conf) {
+FileFormat make_xml_format(const Configuration& conf) {
   const bool is_slow = conf.get(keys.xml_slow_match);
   const int64_t max_record = std::clamp<int64_t>(conf.get(keys.xml_max_record), 0, INT32_MAX);
   const int64_t lookahead = std::max<int64_t>(conf.get(keys.xml_lookahead, 2 * max_record), 0);
-  return std::make_unique<XmlFormat>(XmlSettings{{conf, keys.xml_begin, is_slow},
-                                                 {conf, keys.xml_end, is_slow},
-                                                 is_slow ? static_cast<uint64_t>(lookahead) : 0});
+  const uint64_t lookback_bytes = is_slow ? static_cast<uint64_t>(lookahead) : 0;
+  const XmlSettings settings{{conf, keys.xml_begin, is_slow}, {conf, keys.xml_end, is_slow}, lookback_bytes};
+  return {[settings](InputFile& file) { return std::make_unique<XmlReader>(file, settings); }};
 }
 
 }  // namespace pipes

@@ -117,10 +117,8 @@ void add_numeric_addresses(const std::string& host, std::set<std::string>& names
 
 std::string DelegationToken::url_text() const {
   std::string bytes;
-  for (const std::string* field : {&identifier, &password, &kind, &service}) {
-    append_vint(bytes, static_cast<int64_t>(field->size()));
-    bytes += *field;
-  }
+  for (const std::string* field : {&identifier, &password, &kind, &service})
+    append_with_length(bytes, *field);
   std::string text = to_base64(bytes);
   std::replace(text.begin(), text.end(), '+', '-');
   std::replace(text.begin(), text.end(), '/', '_');

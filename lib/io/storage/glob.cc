@@ -171,10 +171,9 @@ GlobResult glob(std::string_view pattern, const Configuration& conf) {
     descend(*storage_for(base.text(), conf), base.text(), {typed, names.end()}, result);
   }
   std::vector<FileStatus>& found = result.matches;
-  std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.uri < b.uri; });
-  found.erase(
-      std::unique(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.uri == b.uri; }),
-      found.end());
+  std::ranges::sort(found, {}, &FileStatus::uri);
+  const auto same_uri = [](const FileStatus& a, const FileStatus& b) { return a.uri == b.uri; };
+  found.erase(std::unique(found.begin(), found.end(), same_uri), found.end());
   return result;
 }
 

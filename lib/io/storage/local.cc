@@ -1,5 +1,3 @@
-#include "storage/local.h"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +10,7 @@
 #include "base/text.h"
 #include "conf/keys.h"
 #include "os/file.h"
+#include "storage/storage.h"
 #include "storage/uri.h"
 
 namespace pipes {
@@ -149,14 +148,14 @@ class LocalStorage final : public Storage {
     const auto nanoseconds = [](const timespec& time) {
       return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
     };
-    return FileStatus{std::move(uri),
-                      folder,
-                      folder ? 0 : static_cast<uint64_t>(found.st_size),
-                      nanoseconds(found.st_mtim),
-                      static_cast<uint64_t>(block_size_),
-                      nanoseconds(found.st_atim),
-                      found.st_ino,
-                      static_cast<int>(found.st_mode & 01777)};
+    return FileStatus{.uri = std::move(uri),
+                      .is_folder = folder,
+                      .size = folder ? 0 : static_cast<uint64_t>(found.st_size),
+                      .modified_ns = nanoseconds(found.st_mtim),
+                      .block_size = static_cast<uint64_t>(block_size_),
+                      .accessed_ns = nanoseconds(found.st_atim),
+                      .id = found.st_ino,
+                      .permissions = static_cast<int>(found.st_mode & 01777)};
   }
 
   const std::string root_;

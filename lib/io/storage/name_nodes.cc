@@ -64,8 +64,7 @@ NameNodes find_name_nodes(const Uri& uri, const Configuration& conf) {
   const auto unknown = [&](const std::string& key) {
     return UsageError(
         "cannot reach {}: with no JVM, HDFS is reached at its name node's HTTP address, and no {} gives "
-        "that; "
-        "set HADOOP_CONF_DIR, or write webhdfs://HOST:{}/PATH (-fs file:/// keeps bare paths on this "
+        "that; set HADOOP_CONF_DIR, or write webhdfs://HOST:{}/PATH (-fs file:/// keeps bare paths on this "
         "machine)",
         printable(uri.text()), printable(key), kHttpPort);
   };

@@ -9,9 +9,7 @@
 #include "base/text.h"
 #include "conf/keys.h"
 #include "os/file.h"
-#include "storage/local.h"
 #include "storage/uri.h"
-#include "storage/webhdfs.h"
 
 namespace pipes {
 namespace {
@@ -73,11 +71,11 @@ std::shared_ptr<Storage> storage_for(std::string_view uri, const Configuration& 
   if (scheme == "hdfs" && is_stand_in(conf)) return make_stand_in_storage(conf);
   if (scheme == "hdfs" || scheme == "webhdfs" || scheme == "swebhdfs")
     return make_webhdfs_storage(parts, conf);
-  const bool is_default = scheme == default_file_system(conf).scheme;
-  throw UsageError("No FileSystem for scheme \"{}\": cannot reach {}; {}", scheme, printable(uri),
-                   is_default
-                       ? "fs.defaultFS puts bare paths there, and -fs file:/// keeps them on this machine"
-                       : "copy the data to this machine and name it by its path");
+  const char* const advice =
+      scheme == default_file_system(conf).scheme
+          ? "fs.defaultFS puts bare paths there, and -fs file:/// keeps them on this machine"
+          : "copy the data to this machine and name it by its path";
+  throw UsageError("No FileSystem for scheme \"{}\": cannot reach {}; {}", scheme, printable(uri), advice);
 }
 
 }  // namespace pipes

@@ -12,6 +12,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "conf/configuration.h"
+#include "storage/uri.h"
 
 namespace pipes {
 
@@ -56,8 +57,7 @@ class Storage {
     return open_range(uri, offset, UINT64_MAX);
   }
 
-  // The same, for a caller that will likely stop after `expected_bytes`. A server is asked for no more at
-  // first.
+  // The same, for a caller likely to stop after `expected_bytes`. A server is asked for no more at first.
   virtual std::unique_ptr<ByteSource> open_range(const std::string& uri, uint64_t offset,
                                                  uint64_t expected_bytes) = 0;
 
@@ -95,5 +95,14 @@ std::string qualify(std::string_view path, const Configuration& conf);
 
 // The storage that holds a qualified URI. Throws UsageError for a scheme that we do not have.
 std::shared_ptr<Storage> storage_for(std::string_view uri, const Configuration& conf);
+
+// This machine's files, for file: URIs.
+std::shared_ptr<Storage> make_local_storage(const Configuration& conf);
+
+// The folder that pipes.stand-in.root names, for hdfs: URIs of any host. No link may lead out of it.
+std::shared_ptr<Storage> make_stand_in_storage(const Configuration& conf);
+
+// The cluster that a webhdfs:, swebhdfs: or hdfs: URI names, through the WebHDFS REST API.
+std::shared_ptr<Storage> make_webhdfs_storage(const Uri& uri, const Configuration& conf);
 
 }  // namespace pipes

@@ -1,11 +1,10 @@
-#include "storage/webhdfs.h"
-
 #include <nlohmann/json.hpp>
 
 #include "base/json.h"
 #include "base/text.h"
 #include "conf/keys.h"
 #include "os/file.h"
+#include "storage/storage.h"
 #include "storage/webhdfs_client.h"
 
 namespace pipes {
@@ -93,9 +92,8 @@ class Download final : public ByteSource {
       range_end_ += std::min(extra_bytes_, file_.size - position_);
       extra_bytes_ *= 2;
     }
-    auto range =
-        client_.download({"GET", path_of(file_.uri),
-                          fmt::format("op=OPEN&offset={}&length={}", position_, range_end_ - position_)});
+    const std::string query = fmt::format("op=OPEN&offset={}&length={}", position_, range_end_ - position_);
+    auto range = client_.download({"GET", path_of(file_.uri), query});
     if (std::exchange(has_begun_, true)) {
       const FileStatus now = status_of(client_, file_.uri);
       if (now.id != file_.id || now.size < file_.size)
@@ -268,17 +266,15 @@ class WebHdfs final : public Storage {
   std::vector<FileStatus> list_in_pages(const std::string& uri) const {
     std::vector<FileStatus> entries;
     for (std::string last;;) {
-      const Json answer =
-          ask(client_, "GET", uri,
-              "op=LISTSTATUS_BATCH" + (last.empty() ? "" : "&startAfter=" + url_encode(last)));
+      const std::string after = last.empty() ? "" : "&startAfter=" + url_encode(last);
+      const Json answer = ask(client_, "GET", uri, "op=LISTSTATUS_BATCH" + after);
       const Json& listing = answer.at("DirectoryListing");
       add_entries(uri, listing.at("partialListing"), entries);
-      if (listing.at("remainingEntries") == 0) break;
+      if (listing.at("remainingEntries") == 0) return entries;
       if (entries.empty() || base_name(entries.back().uri) == last)
         throw PermanentError("the server has more entries, and does not give them");
       last = base_name(entries.back().uri);
     }
-    return entries;
   }
 
   const WebHdfsClient client_;

@@ -1,5 +1,6 @@
 #include "storage/webhdfs_client.h"
 
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <mutex>
@@ -72,10 +73,9 @@ int errno_of(std::string_view exception) {
 }
 
 bool may_pass(std::string_view exception, std::string_view message) {
-  for (const std::string_view name : {"StandbyException", "RetriableException", "SafeModeException",
-                                      "ObserverRetryOnActiveException", "ConnectException"}) {
-    if (exception == name) return true;
-  }
+  constexpr std::string_view kPassing[] = {"StandbyException", "RetriableException", "SafeModeException",
+                                           "ObserverRetryOnActiveException", "ConnectException"};
+  if (std::ranges::count(kPassing, exception) > 0) return true;
   // A standby cannot check a token, and wraps its complaint.
   return exception == "SecurityException" && message.find("StandbyException") != std::string_view::npos;
 }
@@ -185,11 +185,10 @@ void WebHdfsClient::check(HttpExchange& exchange) const {
   if (may_pass(exception, message) || status >= 500 || status == 429) throw NotReady("{}", said);
   if (!exception.empty()) throw Refused(errno_of(exception), said);
   if (status != 401) throw Refused(EIO, said + ", and not as WebHDFS does");
-  throw Refused(EACCES, token_.empty()
-                            ? said +
-                                  ": it wants a login, and we have no delegation token for it; get "
-                                  "one with `hdfs fetchdt FILE`, and set HADOOP_TOKEN_FILE_LOCATION"
-                            : said + ": it does not accept the delegation token");
+  if (!token_.empty()) throw Refused(EACCES, said + ": it does not accept the delegation token");
+  throw Refused(EACCES, said +
+                            ": it wants a login, and we have no delegation token for it; get "
+                            "one with `hdfs fetchdt FILE`, and set HADOOP_TOKEN_FILE_LOCATION");
 }
 
 // A server may quote the URL that it was given.

@@ -11,9 +11,8 @@
 
 namespace pipes {
 
-// Any thread may call it. What the server refuses is thrown as Refused. A failure that may pass is tried
-// again, on each name node, and is thrown as Unavailable when the attempts run out. Messages leave out the
-// path.
+// Any thread may call it. What the server refuses is thrown as Refused. A failure that may pass is retried
+// on each name node, and is thrown as Unavailable when the attempts run out. Messages leave out the path.
 class WebHdfsClient {
  public:
   struct Request {

@@ -5,17 +5,15 @@
 //   missing   00
 //   text      its bytes, with 02 put before each 00, 01 and 02; then 01
 //   number    80+n, then n bytes of twice the whole part, plus 1 if a fraction follows
-//             or past 18 digits: 89, their count in 4 bytes, the digits, then 01 if a fraction follows, else
-//             00
+//             or past 18 digits: 89, their count in 4 bytes, the digits, then 01 before a fraction, else 00
 //   fraction  its digits without trailing zeros, then 00
 //
 // A negative number is its magnitude, inverted.
-#include "order/key_field_order.h"
-
 #include <endian.h>
 
 #include "conf/keys.h"
 #include "order/key_fields.h"
+#include "order/key_order.h"
 #include "wire/vint.h"
 
 namespace pipes {
@@ -47,8 +45,7 @@ char* put_text(char* out, std::string_view text, bool is_reversed) {
   return out;
 }
 
-// The digits that padded `text` starts with. The range from ':' to '/' wraps round, and so is all other
-// bytes.
+// The digits that padded `text` starts with. The range from ':' to '/' wraps round to all other bytes.
 std::string_view leading_digits(std::string_view text) { return {text.data(), find_between(text, ':', '/')}; }
 
 // The value of up to eight digits, with no branch.

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "conf/class_table.h"
 #include "conf/keys.h"
-#include "order/key_field_order.h"
 #include "order/key_fields.h"
 #include "wire/vint.h"
 

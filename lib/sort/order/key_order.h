@@ -11,8 +11,7 @@
 namespace pipes {
 
 // An order of keys, given as an encoding: each key is turned once into a *sort key*, and sort keys compare as
-// unsigned bytes, a prefix first. Keys that the comparator ties have the same sort key. Any thread may call
-// it.
+// unsigned bytes, a prefix first. Tied keys have the same sort key. Any thread may call it.
 class KeyOrder {
  public:
   virtual ~KeyOrder() = default;
@@ -39,5 +38,11 @@ std::unique_ptr<KeyOrder> make_natural_order(Type type);
 void check_key_order(const Configuration& conf);
 
 std::vector<std::string_view> comparator_class_names();
+
+inline constexpr std::string_view kKeyFieldComparator =
+    "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator";
+
+// Hadoop's KeyFieldBasedComparator.
+std::unique_ptr<KeyOrder> make_key_field_order(const Configuration& conf, Type type);
 
 }  // namespace pipes

@@ -8,7 +8,6 @@
 #include "conf/class_table.h"
 #include "conf/keys.h"
 #include "order/key_fields.h"
-#include "order/total_order.h"
 #include "record/java_hash.h"
 
 namespace pipes {
@@ -115,16 +114,15 @@ std::unique_ptr<Partitioner> make_key_field(const Configuration& conf, Type type
   if (ranges.empty()) {
     return partition_by(reduces, [type](std::string_view key) { return hash_string(printed(type, key)); });
   }
-  return partition_by(reduces,
-                      [type, ranges, separator = conf.get(keys.key_field_separator)](std::string_view key) {
-                        KeyFields fields(printed(type, key), separator);
-                        uint32_t hash = 0;
-                        for (const KeyRange& range : ranges) {
-                          if (const std::optional<std::string_view> bytes = fields.find(range))
-                            hash = hash_padded(*bytes, hash);
-                        }
-                        return hash;
-                      });
+  const std::string separator = conf.get(keys.key_field_separator);
+  return partition_by(reduces, [type, ranges, separator](std::string_view key) {
+    KeyFields fields(printed(type, key), separator);
+    uint32_t hash = 0;
+    for (const KeyRange& range : ranges) {
+      if (const std::optional<std::string_view> bytes = fields.find(range)) hash = hash_padded(*bytes, hash);
+    }
+    return hash;
+  });
 }
 
 std::unique_ptr<Partitioner> make_binary(const Configuration& conf, Type type, uint32_t reduces) {

@@ -1,5 +1,3 @@
-#include "order/total_order.h"
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -7,6 +5,7 @@
 #include "conf/keys.h"
 #include "format/sequence_file.h"
 #include "order/key_order.h"
+#include "order/partitioner.h"
 #include "storage/cache_entries.h"
 
 namespace pipes {

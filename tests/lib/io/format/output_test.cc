@@ -12,7 +12,7 @@ const Pair kSequenceOutput{"mapred.output.format.class", "org.apache.hadoop.mapr
 
 std::string part_of(const Pairs& pairs, const Configuration& conf, Schema schema = {}) {
   StringSink sink;
-  write_all(pairs, *make_output_format(conf)->open(sink, schema));
+  write_all(pairs, *make_output_format(conf).open(sink, schema));
   return sink.bytes;
 }
 
@@ -41,11 +41,11 @@ TEST_CASE("a compressed part reads back by its suffix, even an empty one") {
     const Configuration conf = settings({{kCompress, "true"}, {kCompress + ".codec", std::string(codec)}});
     for (const Pairs& pairs : {Pairs(), Pairs(100, {"key", "value"})}) {
       const std::string path =
-          folder.write("part" + make_output_format(conf)->suffix().value_or(""), part_of(pairs, conf));
+          folder.write("part" + make_output_format(conf).suffix.value_or(""), part_of(pairs, conf));
       CHECK(records_of(path, input_settings("mapred.KeyValueTextInputFormat")) == pairs);
     }
   }
-  CHECK(make_output_format(settings({{kCompress, "true"}}))->suffix() == ".deflate");
+  CHECK(make_output_format(settings({{kCompress, "true"}})).suffix == ".deflate");
 }
 
 TEST_CASE("SequenceFile output says its compression in the header") {
@@ -58,7 +58,7 @@ TEST_CASE("SequenceFile output says its compression in the header") {
 TEST_CASE("null output makes no file") {
   CHECK(!make_output_format(
              settings({{kSequenceOutput.first, "org.apache.hadoop.mapred.lib.NullOutputFormat"}}))
-             ->suffix());
+             .suffix);
 }
 
 TEST_CASE("bad output settings are refused before anything is written") {

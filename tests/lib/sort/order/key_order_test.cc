@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "order/key_field_order.h"
 #include "order/key_fields.h"
+#include "order/key_order.h"
 #include "support/content.h"
 #include "support/plain_key_fields.h"
 #include "support/settings.h"

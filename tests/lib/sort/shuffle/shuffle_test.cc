@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "order/key_field_order.h"
 #include "order/key_fields.h"
+#include "order/key_order.h"
 #include "shuffle/merge.h"
 #include "shuffle/sorter.h"
 #include "support/content.h"
