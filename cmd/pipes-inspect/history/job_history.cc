@@ -10,7 +10,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "conf/settings_file.h"
+#include "conf/configuration.h"
 #include "folder/job_folder.h"
 #include "record/line_scanner.h"
 #include "recording/event_format.h"

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "recording/event_format.h"
 #include "recording/secrets.h"
-#include "wire/file_split.h"
+#include "wire/message.h"
 
 namespace pipes {
 namespace {

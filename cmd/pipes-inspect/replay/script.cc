@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "wire/file_split.h"
+#include "wire/message.h"
 
 namespace pipes {
 namespace {

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "conf/configuration.h"
 #include "conf/keys.h"
-#include "conf/settings_file.h"
 #include "folder/manifest.h"
 #include "storage/uri.h"
 

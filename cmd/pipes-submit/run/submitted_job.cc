@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/configuration.h"
 #include "conf/keys.h"
-#include "conf/settings_file.h"
 #include "folder/manifest.h"
 #include "map_output/sorting.h"
 #include "os/signals.h"

@@ -1,5 +1,6 @@
 #include "conf/class_table.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -11,26 +12,23 @@ namespace {
 
 std::string_view without_package(std::string_view name) { return name.substr(name.rfind('.') + 1); }
 
-}  // namespace
-
-std::optional<std::string> nearest_class(std::string_view name, const std::vector<std::string_view>& known) {
-  std::vector<std::string_view> short_names;
-  short_names.reserve(known.size());
-  for (const std::string_view full : known) short_names.push_back(without_package(full));
+// The class that `name` is most likely meant to be, whatever package it gives.
+std::optional<std::string_view> nearest_class(std::string_view name,
+                                              const std::vector<std::string_view>& known) {
+  std::vector<std::string_view> short_names(known.size());
+  std::ranges::transform(known, short_names.begin(), without_package);
   const std::optional<std::string> match = nearest(without_package(name), short_names);
-  for (const std::string_view full : known) {
-    if (without_package(full) == match) return std::string(full);
-  }
-  return std::nullopt;
+  if (!match) return std::nullopt;
+  return *std::ranges::find(known, std::string_view(*match), without_package);
 }
 
+}  // namespace
+
 void refuse_class(std::string_view kind, std::string_view name, const std::vector<std::string_view>& known) {
-  const std::optional<std::string> near = nearest_class(name, known);
+  const std::optional<std::string_view> near = nearest_class(name, known);
   throw UsageError(
       "{} class not found: {}. {}Java classes cannot run here, but they do with --runner hadoop or Hadoop's "
-      "own `mapred` "
-      "command; "
-      "pipes-compatibility(7) lists the classes that are built in",
+      "own `mapred` command; pipes-compatibility(7) lists the classes that are built in",
       kind, excerpt(name), near ? fmt::format("Did you mean {}? Other ", *near) : "");
 }
 

@@ -1,15 +1,10 @@
 // Java classes that we implement natively. Each kind of class has one table, beside its interface.
 #pragma once
 
-#include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
 namespace pipes {
-
-// The class that `name` is most likely meant to be, whatever package it gives.
-std::optional<std::string> nearest_class(std::string_view name, const std::vector<std::string_view>& known);
 
 // Throws UsageError: `name` is no known `kind` of class ("partitioner"), with the nearest of `known`
 // and the way to run the job on Hadoop.

@@ -3,7 +3,6 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <array>
 #include <charconv>
 #include <cstdlib>
 #include <optional>
@@ -49,8 +48,8 @@ std::optional<std::string> java_system_property(std::string_view name) {
   if (name != "user.name" && name != "user.home") return std::nullopt;
   passwd entry{};
   passwd* user = nullptr;
-  std::array<char, 16384> strings{};
-  getpwuid_r(getuid(), &entry, strings.data(), strings.size(), &user);
+  char strings[16384];
+  getpwuid_r(getuid(), &entry, strings, sizeof strings, &user);
   if (user == nullptr) return "?";  // As Java has it.
   return name == "user.name" ? user->pw_name : user->pw_dir;
 }
@@ -93,15 +92,7 @@ Number well_formed(std::optional<Number> value, const Key& key, std::string_view
 }  // namespace
 
 std::string default_text(const Key& key) {
-  return std::visit(
-      [](auto value) {
-        if constexpr (std::same_as<decltype(value), ByteSize>) {
-          return std::to_string(value.bytes);
-        } else {
-          return fmt::format("{}", value);
-        }
-      },
-      key.fallback);
+  return std::visit([](auto value) { return fmt::format("{}", value); }, key.fallback);
 }
 
 void Configuration::set(std::string_view key, std::string_view value) {
@@ -116,9 +107,8 @@ void Configuration::set_default(const Key& key) {
 
 void Configuration::load_xml(const std::string& path) {
   if (!path_exists(path)) {
-    return warn(path,
-                fmt::format("the configuration file {} does not exist; like Hadoop, going on without it",
-                            printable(path)));
+    return warn(path, "the configuration file " + printable(path) +
+                          " does not exist; like Hadoop, going on without it");
   }
   for (const XmlProperty& property : read_xml_properties(path)) {
     const std::string_view key = current_name_of(property.name);
@@ -135,10 +125,7 @@ void Configuration::load_site_files() {
   }
 }
 
-bool Configuration::has(std::string_view key) const {
-  const auto entry = entries_.find(current_name_of(key));
-  return entry != entries_.end() && !entry->second.empty();
-}
+bool Configuration::has(std::string_view key) const { return !get_raw(key).empty(); }
 
 std::string Configuration::get_raw(std::string_view key) const {
   const auto entry = entries_.find(current_name_of(key));

@@ -31,8 +31,7 @@ class Configuration {
   void set_default(const Key& key);
 
   // Reads a configuration file over what is set, except for keys that an earlier file made final.
-  // Throws UsageError with the file and line. A file that does not exist gets a warning, since Hadoop goes
-  // on.
+  // Throws UsageError with the file and line. A missing file gets only a warning, since Hadoop goes on.
   void load_xml(const std::string& path);
 
   // Reads core-site.xml, hdfs-site.xml and then mapred-site.xml from $HADOOP_CONF_DIR, where they exist.
@@ -47,7 +46,7 @@ class Configuration {
   std::string get(const TextKey& key) const { return get(key, std::get<std::string_view>(key.fallback)); }
   int64_t get(const IntKey& key) const { return get(key, std::get<int64_t>(key.fallback)); }
   bool get(const BoolKey& key) const { return get(key, std::get<bool>(key.fallback)); }
-  int64_t get(const SizeKey& key) const { return get(key, std::get<ByteSize>(key.fallback).bytes); }
+  int64_t get(const SizeKey& key) const { return get(key, std::get<int64_t>(key.fallback)); }
   double get(const DoubleKey& key) const;
 
   // For a default that depends on other things.
@@ -70,6 +69,13 @@ class Configuration {
   Entries entries_;
   std::set<std::string, std::less<>> final_keys_;
 };
+
+// A job folder keeps them in settings.json: {"version": 1, "settings": [[KEY, VALUE], ...]}, with bytes as in
+// base/json.h. Only the owner may read the file, since settings can hold passwords.
+void save_job_settings(const Configuration& settings, const std::string& folder);
+
+// Throws UsageError if `folder` is no job folder, and Error if the file is damaged or of a later version.
+Configuration load_job_settings(const std::string& folder);
 
 // The name that Hadoop 2 gave to a key of Hadoop 1; any other key is its own.
 std::string_view current_name_of(std::string_view key);

@@ -23,16 +23,11 @@ struct ValueRange {
   int64_t most = INT64_MAX;
 };
 
-// Bytes, which may be written with k, m, g, t, p or e, for powers of 1024.
-struct ByteSize {
-  int64_t bytes;
-};
-
 struct Key {
   KeySupport support;
   std::string_view name;  // The current name. Each * stands for any text.
   std::string_view help;  // Of a refused key, the reason.
-  std::variant<std::string_view, int64_t, double, bool, ByteSize> fallback;  // The default, and so the type.
+  std::variant<std::string_view, int64_t, double, bool> fallback;  // The default.
   std::string_view fallback_in_words;  // For a default that depends on other things, or reads badly.
   ValueRange range;
   std::string_view old_name;  // In Hadoop 1.
@@ -45,7 +40,7 @@ struct TextKey : Key {};
 struct IntKey : Key {};
 struct DoubleKey : Key {};
 struct BoolKey : Key {};
-struct SizeKey : Key {};
+struct SizeKey : Key {};  // Bytes, which may be written with k, m, g, t, p or e, for powers of 1024.
 
 // The keys that start alike: the name ends in *.
 struct PrefixKey : Key {
@@ -84,23 +79,14 @@ class KeyList {
     return {add({KeySupport::kSupported, names.current, help, fallback, in_words, {}, names.old})};
   }
   constexpr SizeKey size(Names names, Words help, Words in_words) {
-    return {add({KeySupport::kSupported, names.current, help, ByteSize{0}, in_words, {}, names.old})};
+    return {add({KeySupport::kSupported, names.current, help, int64_t{0}, in_words, {}, names.old})};
   }
   constexpr PrefixKey prefix(Names names, Words help) { return {text(names, "", help)}; }
 
   // A key is supported unless its declaration is wrapped in one of these.
-  template <typename TypedKey>
-  constexpr TypedKey provided(TypedKey key) {
-    return mark(key, KeySupport::kProvided);
-  }
-  template <typename TypedKey>
-  constexpr TypedKey no_effect(TypedKey key) {
-    return mark(key, KeySupport::kNoEffect);
-  }
-  template <typename TypedKey>
-  constexpr TypedKey refused(TypedKey key) {
-    return mark(key, KeySupport::kRefused);
-  }
+  constexpr auto provided(auto key) { return mark(key, KeySupport::kProvided); }
+  constexpr auto no_effect(auto key) { return mark(key, KeySupport::kNoEffect); }
+  constexpr auto refused(auto key) { return mark(key, KeySupport::kRefused); }
 
   // Names a family of keys, and says nothing of what becomes of its members.
   static constexpr PrefixKey family(std::string_view pattern) { return {{KeySupport::kSupported, pattern}}; }

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "conf/other_keys.h"
 
 namespace pipes {
 namespace {

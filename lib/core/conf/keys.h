@@ -2,6 +2,7 @@
 // of -D and the hints for misspelt keys are made from these, and from the rows of other_keys.cc.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -355,14 +356,16 @@ struct Keys : KeyList {
 // Constant from the start of the program, so other constants may refer to it.
 extern const Keys keys;
 
+// The keys that are refused or have no effect, and that no code names.
+std::span<const Key> other_keys();
+
 // The declared keys, then those that no code names. Of the rows that match a key, the first counts.
 std::vector<const Key*> known_keys();
 
 // Takes an old or a current name. Null for a user's own key.
 const Key* find_known_key(std::string_view key);
 
-// Throws UsageError for a refused key. Warns of each unknown key that looks like a misspelling of a known
-// one.
+// Throws UsageError for a refused key. Warns of each unknown key that looks like a misspelt known one.
 void check_keys(const Configuration& conf);
 
 }  // namespace pipes

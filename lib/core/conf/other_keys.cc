@@ -1,4 +1,4 @@
-#include "conf/other_keys.h"
+#include "conf/keys.h"
 
 namespace pipes {
 namespace {

@@ -1,9 +1,8 @@
-#include "conf/settings_file.h"
-
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/json.h"
+#include "conf/configuration.h"
 #include "os/file.h"
 
 namespace pipes {
@@ -16,13 +15,10 @@ std::string settings_path(const std::string& folder) { return folder + "/setting
 }  // namespace
 
 void save_job_settings(const Configuration& settings, const std::string& folder) {
-  std::string rows;
-  for (const auto& [key, value] : settings.entries()) {
-    rows += fmt::format("{}\n  [{}, {}]", rows.empty() ? "" : ",", bytes_to_json(key).dump(),
-                        bytes_to_json(value).dump());
-  }
-  write_file(settings_path(folder),
-             fmt::format("{{\"version\": {}, \"settings\": [{}\n]}}\n", kVersion, rows), 0600);
+  Json rows = Json::array();
+  for (const auto& [key, value] : settings.entries())
+    rows.push_back(Json::array({bytes_to_json(key), bytes_to_json(value)}));
+  write_file(settings_path(folder), Json{{"version", kVersion}, {"settings", rows}}.dump(1) + "\n", 0600);
 }
 
 Configuration load_job_settings(const std::string& folder) {

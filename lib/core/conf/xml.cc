@@ -3,7 +3,6 @@
 #include <expat.h>
 #include <iconv.h>
 
-#include <array>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -25,13 +24,13 @@ struct Gathered {
 std::string read_within_limit(const std::string& path, size_t& total_bytes) {
   File file = File::open(path);
   std::string bytes;
-  std::array<char, 16384> piece{};
-  while (const size_t size = file.read(piece.data(), piece.size())) {
+  char piece[16384];
+  while (const size_t size = file.read(piece, sizeof piece)) {
     if ((total_bytes += size) > kMaxXmlBytes) {
       throw Error("{}: the configuration is larger than the limit of {} MiB", printable(path),
                   kMaxXmlBytes >> 20);
     }
-    bytes.append(piece.data(), size);
+    bytes.append(piece, size);
   }
   return bytes;
 }

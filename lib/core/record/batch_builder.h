@@ -20,10 +20,22 @@ class BatchBuilder {
   bool full() const { return sizes_.size() >= kBatchRecords || bytes_.size() >= (size_t{256} << 10); }
 
   // What was added since the last take(). Valid until the next add() or take().
-  Batch take();
+  Batch take() {
+    records_.clear();
+    const char* at = bytes_.data();
+    for (const auto& [key_size, value_size] : sizes_) {
+      records_.push_back({{at, key_size}, {at + key_size, value_size}});
+      at += key_size + value_size;
+    }
+    sizes_.clear();
+    bytes_.clear();
+    return {records_};
+  }
 
   // take(), written to `sink` unless it is empty.
-  void flush_to(RecordSink& sink);
+  void flush_to(RecordSink& sink) {
+    if (const Batch batch = take(); !batch.empty()) sink.write(batch);
+  }
 
  private:
   Buffer bytes_;

@@ -1,11 +1,11 @@
-#include "record/find_bytes.h"
-
 #include <bit>
 #include <cstring>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
+
+#include "record/line_scanner.h"
 
 namespace pipes {
 namespace {

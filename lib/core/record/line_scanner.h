@@ -1,13 +1,22 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "record/find_bytes.h"
 #include "record/record.h"
 
 namespace pipes {
+
+// The one vector pass over text: where are the line ends and the separators?
+// Writes the offset of each LF, CR and `extra` in `text`, in order, and returns how many there are.
+// `text` must be padded, and `offsets` must have room for text.size() + 64 of them.
+using FindBytes = size_t (*)(std::string_view text, char extra, uint32_t* offsets);
+
+// The versions that this processor can run: the portable one first, the fastest last.
+const std::vector<FindBytes>& find_bytes_versions();
 
 // How a line becomes a key and a value.
 struct LineSyntax {

@@ -1,5 +1,4 @@
-// Record streams: what the stage tools pass to each other, and keep as run files. pipes-stream(5) has the
-// bytes.
+// Record streams: what the stage tools pass to each other, and keep as run files. See pipes-stream(5).
 //
 // A stage that dies must never be taken for the end of the data. So each segment ends in a trailer, the
 // stream in a marker, every frame has a checksum, and a tool that fails says so in the stream.
@@ -7,7 +6,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "base/counters.h"
 #include "base/error.h"
@@ -83,6 +81,7 @@ class StreamReader final : public RecordSource {
   const Counters& counters() const { return counters_; }
 
  private:
+  enum class State { kBeforeStream, kBetweenSegments, kInSegment, kAfterStream };
   struct Frame;
 
   Frame read_frame();
@@ -92,12 +91,7 @@ class StreamReader final : public RecordSource {
 
   InputBuffer& input_;
   const std::string name_;
-  enum class State {
-    kBeforeStream,
-    kBetweenSegments,
-    kInSegment,
-    kAfterStream
-  } state_ = State::kBeforeStream;
+  State state_ = State::kBeforeStream;
   SegmentHeader header_;
   BlockReader block_;
   uint64_t frame_offset_ = 0;

@@ -152,7 +152,7 @@ void append_text(std::string& out, Type type, std::string_view content) {
 
 void append_serialized(std::string& out, Type type, std::string_view content) {
   check_content(type, content);
-  if (type == Type::kText) append_vint(out, static_cast<int64_t>(content.size()));
+  if (type == Type::kText) return append_with_length(out, content);
   if (type == Type::kBytes || type == Type::kTypedBytes)
     append_big_endian(out, static_cast<int32_t>(content.size()));
   out += content;

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "conf/configuration.h"
 #include "conf/keys.h"
-#include "conf/settings_file.h"
 #include "tool/help_page.h"
 
 namespace pipes {

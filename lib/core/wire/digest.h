@@ -1,5 +1,4 @@
-// The Pipes handshake: the parent sends H(challenge) and the challenge, and the child answers
-// H(H(challenge)).
+// The Pipes handshake: the parent sends H(challenge) and the challenge; the child answers H(H(challenge)).
 #pragma once
 
 #include <string>

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -138,6 +139,18 @@ ConfPairs conf_pairs(const Message& message);
 // `append_message(out, {.code = Code::kRunMap, .numbers = {reducers, 1}, .bytes = {split}})`.
 void append_message(std::string& out, const Message& message);
 void append_job_conf(std::string& out, const ConfPairs& pairs);
+
+// Hadoop's FileSplit as RUN_MAP carries it, and as a program's getInputSplit() returns it.
+struct FileSplit {
+  std::string_view uri;  // "file:/abs/name"
+  int64_t start = 0;
+  int64_t length = 0;
+};
+
+std::string serialize_file_split(const FileSplit& split);
+
+// Nothing unless `bytes` are exactly one file split. The URI is a view into them.
+std::optional<FileSplit> parse_file_split(std::string_view bytes);
 
 // The writers below need room for their keys and values and this much more. They return the position after
 // the message.

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "conf/configuration.h"
 #include "conf/keys.h"
-#include "conf/settings_file.h"
 #include "folder/job_folder.h"
 #include "order/partitioner.h"
 #include "storage/storage.h"

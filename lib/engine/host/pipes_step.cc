@@ -6,7 +6,7 @@
 #include "host/program_steps.h"
 #include "host/uplink.h"
 #include "task/groups.h"
-#include "wire/file_split.h"
+#include "wire/message.h"
 
 namespace pipes {
 namespace {

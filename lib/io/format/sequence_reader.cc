@@ -1,6 +1,5 @@
 #include "format/sequence_reader.h"
 
-#include "base/text.h"
 #include "format/sequence_file.h"
 #include "wire/vint.h"
 

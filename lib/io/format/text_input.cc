@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "base/utf8.h"
 #include "conf/keys.h"
 #include "format/bzip2_split.h"

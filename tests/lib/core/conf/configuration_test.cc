@@ -94,7 +94,7 @@ TEST_CASE("a cycle of variables is refused by name") {
 TEST_CASE("numbers are trimmed, may be hex, and take a suffix only as sizes") {
   const auto with = [](const char* value) { return settings({{"n", value}}); };
   const IntKey whole{{.name = "n", .fallback = int64_t{0}}};
-  const SizeKey size{{.name = "n", .fallback = ByteSize{0}}};
+  const SizeKey size{{.name = "n", .fallback = int64_t{0}}};
   const DoubleKey number{{.name = "n", .fallback = 0.0}};
   CHECK(with(" 0x1F ").get(whole) == 31);
   CHECK(with("-0X10").get(whole) == -16);

@@ -1,7 +1,9 @@
-#include "conf/settings_file.h"
-
 #include <sys/stat.h>
 
+#include <nlohmann/json.hpp>
+
+#include "base/json.h"
+#include "conf/configuration.h"
 #include "os/file.h"
 #include "support/support.h"
 
@@ -19,7 +21,7 @@ TEST_CASE("settings of version 1 are read, and written back the same for the own
 
   save_job_settings(settings, to.path());
   const std::string path = to.path() + "/settings.json";
-  CHECK(read_file(path) == sample);
+  CHECK(parse_json_object(read_file(path), path) == parse_json_object(sample, "the sample"));
   struct stat status {};
   REQUIRE(stat(path.c_str(), &status) == 0);
   CHECK((status.st_mode & 0777) == 0600);

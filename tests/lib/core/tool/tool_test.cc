@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "conf/configuration.h"
 #include "conf/keys.h"
-#include "conf/settings_file.h"
 #include "support/support.h"
 #include "tool/options.h"
 
