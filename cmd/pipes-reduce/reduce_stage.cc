@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "conf/keys.h"
-#include "map_output/folder_map_outputs.h"
+#include "folder/saved_run.h"
 #include "segment/gather.h"
 #include "stage/task_stage.h"
 
@@ -90,7 +90,7 @@ void run_reduce_stage(Configuration conf, const ReduceStageOptions& options) {
   stage.claim_output(paths);
   if (reads_job && options.only_task && !paths.empty() && path_exists(index_of_run(paths.front()))) {
     const std::vector<int> chosen = chosen_partitions(options, job.spec.reduces);
-    run_reduces(stage, chosen, FolderMapOutputs(job, folder, chosen));
+    run_reduces(stage, chosen, std::move(*make_folder_map_outputs(job, folder, chosen)));
     return stage.finish();
   }
 

@@ -3,13 +3,11 @@
 #include "base/text.h"
 #include "conf/keys.h"
 #include "hadoop/hadoop_runner.h"
-#include "run/local_runner.h"
 #include "run/resume.h"
-#include "run/script.h"
+#include "run/runners.h"
 #include "run/submitted_job.h"
 #include "run/terminal_progress.h"
 #include "slurm/slurm_array.h"
-#include "slurm/slurm_runner.h"
 
 namespace pipes {
 namespace {

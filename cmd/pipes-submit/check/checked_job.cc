@@ -12,7 +12,7 @@
 #include "conf/keys.h"
 #include "event/event.h"
 #include "os/file.h"
-#include "run/local_runner.h"
+#include "run/runners.h"
 
 namespace pipes {
 namespace {

@@ -1,11 +1,10 @@
-#include "run/local_runner.h"
+#include "run/runners.h"
 
 #include <numeric>
 
 #include "base/log.h"
 #include "folder/saved_run.h"
 #include "map_output/sorting.h"
-#include "run/submitted_job.h"
 #include "segment/segments.h"
 #include "shuffle/sorter.h"
 

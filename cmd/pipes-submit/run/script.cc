@@ -1,4 +1,4 @@
-#include "run/script.h"
+#include "run/runners.h"
 
 #include <algorithm>
 

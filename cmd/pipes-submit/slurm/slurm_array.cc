@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "conf/keys.h"
-#include "run/script.h"
+#include "run/runners.h"
 #include "slurm/slurm_client.h"
 
 namespace pipes {

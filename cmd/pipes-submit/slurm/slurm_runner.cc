@@ -1,4 +1,4 @@
-#include "slurm/slurm_runner.h"
+#include "run/runners.h"
 
 #include <algorithm>
 #include <chrono>

@@ -8,11 +8,51 @@
 #include "conf/keys.h"
 #include "execute/task_bodies.h"
 #include "os/memory.h"
-#include "output/part_writer.h"
 #include "record/stream.h"
 
 namespace pipes {
 namespace {
+
+// Writes an attempt's part-NNNNN, as the job's output format has it.
+class PartWriter final : public RecordSink {
+ public:
+  PartWriter(const Job& job, OutputCommitter& committer, Attempt& attempt, Schema schema)
+      : job_(job), committer_(committer), attempt_(attempt), schema_(schema) {
+    make_folders(committer.work_folder(attempt.id));
+    if (job.spec.host_writes && !job.spec.is_output_lazy) open();
+  }
+
+  void write(const Batch& batch) override {
+    if (!job_.spec.host_writes) {
+      return warn_hazard("no writer",
+                         "the program's records were dropped, as on Hadoop, since nobody writes them: "
+                         "give -D mapreduce.pipes.isjavarecordwriter=true");
+    }
+    if (!records_) open();
+    if (records_) records_->write(batch);
+  }
+
+  void finish() override {
+    if (records_) records_->finish();
+    attempt_.counters.add(counter::kBytesWritten, part_ ? static_cast<int64_t>(part_->size()) : 0);
+    if (part_) part_->finish();
+  }
+
+ private:
+  void open() {
+    const std::optional<std::string>& suffix = job_.output_format.suffix;
+    if (!suffix) return;
+    part_.emplace(committer_.open_part(attempt_.id, fmt::format("part-{:05}{}", attempt_.id.task, *suffix)));
+    records_ = job_.output_format.open(*part_, schema_);
+  }
+
+  const Job& job_;
+  OutputCommitter& committer_;
+  Attempt& attempt_;
+  const Schema schema_;
+  std::optional<MeasuredSink> part_;
+  std::unique_ptr<RecordSink> records_;
+};
 
 // Calls `work`, and returns why it failed, if it did.
 std::optional<Failure> failure_of(const std::function<void()>& work) {

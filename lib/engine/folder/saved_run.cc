@@ -116,6 +116,106 @@ class SliceRecords final : public RecordSource {
   uint64_t left_;
 };
 
+struct FetchedPartition final : RecordSource {
+  Schema schema() const override { return records->schema(); }
+  Batch read() override { return records->read(); }
+
+  std::shared_ptr<Shuffle> shuffle;
+  std::unique_ptr<RecordSource> records;
+};
+
+class FolderMapOutputs final : public MapOutputs {
+ public:
+  FolderMapOutputs(const Job& job, const JobFolder& folder, const std::vector<int>& partitions)
+      : job_(job), folder_(folder), shuffles_(job) {
+    for (const int partition : partitions) slices_[partition];
+    if (!partitions.empty()) paths_ = folder.runs_of_maps();
+    for (size_t run = 0; run < paths_.size(); ++run) read_index(run);
+  }
+
+  std::unique_ptr<MapOutput> create(Attempt& attempt, const Split&, Schema schema) override {
+    const std::shared_ptr<Shuffle> shuffle = shuffles_.for_one_task(schema);
+    const std::string path = JobFolder::run_in(folder_.folder_for(attempt.id));
+    return sort_map_output(job_, attempt, *shuffle,
+                           [=](std::vector<Run>& runs) { save_run(*shuffle, runs, path); });
+  }
+
+  uint32_t partitions() const override { return job_.spec.reduces; }
+
+  uint64_t record_count(int partition) const override {
+    uint64_t count = 0;
+    for (const Slice& slice : slices_.at(partition)) count += slice.records;
+    return count;
+  }
+
+  // Copies the partition into a shuffle of its own, as a reduce on Hadoop fetches it. One run is open at a
+  // time, and none that lacks the partition is read.
+  std::unique_ptr<RecordSource> open(int partition) override {
+    auto fetched = std::make_unique<FetchedPartition>();
+    std::shared_ptr<Shuffle>& shuffle = fetched->shuffle;
+    for (const Slice& slice : slices_.at(partition)) fetch(partition, slice, shuffle);
+    if (paths_.empty()) shuffle = shuffles_.for_one_task(job_.usual_map_output());
+    if (!shuffle) fetch(partition, {}, shuffle);  // For the types, which any head names.
+    fetched->records = shuffle->open(partition);
+    return fetched;
+  }
+
+ private:
+  struct Slice {
+    size_t run;
+    uint64_t offset;
+    uint64_t size;
+    uint64_t records;
+  };
+
+  void read_index(size_t run) {
+    const std::string path = index_of_run(paths_[run]);
+    const std::string bytes = read_file(path);
+    if (!bytes.starts_with(kMagic) || bytes.size() < kEntriesOffset + 8)
+      throw PermanentError("{} is not the index of a run, or was cut short", path);
+    if (const auto version = static_cast<unsigned char>(bytes[kMagic.size()]); version != kIndexVersion)
+      throw PermanentError("{} has format version {}; this release reads version {}", path, version,
+                           int{kIndexVersion});
+    const size_t end = bytes.size() - 8;
+    if ((end - kEntriesOffset) % kEntryBytes != 0 ||
+        checksum({bytes.data(), end}) != get_big_endian<uint64_t>(&bytes[end]))
+      throw PermanentError("{} is damaged: its checksum is wrong", path);
+
+    const auto number_at = [&](size_t at) { return get_big_endian<uint64_t>(&bytes[at]); };
+    head_sizes_.push_back(number_at(kEntriesOffset - 8));
+    for (size_t at = kEntriesOffset; at < end; at += kEntryBytes) {
+      if (const auto wanted = slices_.find(get_big_endian<uint32_t>(&bytes[at])); wanted != slices_.end())
+        wanted->second.push_back({run, number_at(at + 4), number_at(at + 12), number_at(at + 20)});
+    }
+  }
+
+  void fetch(uint32_t partition, const Slice& slice, std::shared_ptr<Shuffle>& shuffle) {
+    job_.context.check_stop();
+    const std::string& path = paths_[slice.run];
+    const std::string name = fmt::format("partition {} of {}", partition, path);
+    HeadAndRange bytes(path, head_sizes_[slice.run], slice.offset, slice.size);
+    InputBuffer input(bytes, std::min<uint64_t>(slice.size + 4096, 1 << 20));
+    StreamReader stream(input, name);
+    if (!stream.next_segment()) throw PermanentError("{} holds no map's output", path);
+
+    const SegmentHeader& header = stream.header();
+    if (!shuffle || shuffle->schema() != header.schema) shuffle = shuffles_.for_one_task(header.schema);
+    if (header.partitions != shuffle->partitions() || header.order != shuffle->order().settings())
+      throw PermanentError("{} was sorted for another count of reducers, or another comparator", path);
+    SliceRecords records(stream, name, partition, slice.records);
+    Sorter sorter(*shuffle, shuffle->store());
+    sorter.add_sorted(records);
+    shuffle->add(static_cast<int>(slice.run), sorter.take_runs());
+  }
+
+  const Job& job_;
+  const JobFolder& folder_;
+  JobShuffles shuffles_;
+  std::vector<std::string> paths_;
+  std::vector<uint64_t> head_sizes_;
+  std::map<uint32_t, std::vector<Slice>> slices_;
+};
+
 }  // namespace
 
 std::string index_of_run(const std::string& path) { return path + ".index"; }
@@ -126,68 +226,9 @@ void save_run(const Shuffle& shuffle, const std::vector<Run>& runs, const std::s
   writer.finish();
 }
 
-SavedRuns::SavedRuns(std::vector<std::string> paths, const std::vector<int>& partitions)
-    : paths_(std::move(paths)) {
-  for (const int partition : partitions) slices_[partition];
-  for (size_t run = 0; run < paths_.size(); ++run) read_index(run);
-}
-
-void SavedRuns::read_index(size_t run) {
-  const std::string path = index_of_run(paths_[run]);
-  const std::string bytes = read_file(path);
-  if (!bytes.starts_with(kMagic) || bytes.size() < kEntriesOffset + 8)
-    throw PermanentError("{} is not the index of a run, or was cut short", path);
-  if (const auto version = static_cast<unsigned char>(bytes[kMagic.size()]); version != kIndexVersion)
-    throw PermanentError("{} has format version {}; this release reads version {}", path, version,
-                         int{kIndexVersion});
-  const size_t end = bytes.size() - 8;
-  if ((end - kEntriesOffset) % kEntryBytes != 0 ||
-      checksum({bytes.data(), end}) != get_big_endian<uint64_t>(&bytes[end]))
-    throw PermanentError("{} is damaged: its checksum is wrong", path);
-
-  const auto number_at = [&](size_t at) { return get_big_endian<uint64_t>(&bytes[at]); };
-  head_sizes_.push_back(number_at(kEntriesOffset - 8));
-  for (size_t at = kEntriesOffset; at < end; at += kEntryBytes) {
-    if (const auto wanted = slices_.find(get_big_endian<uint32_t>(&bytes[at])); wanted != slices_.end())
-      wanted->second.push_back({run, number_at(at + 4), number_at(at + 12), number_at(at + 20)});
-  }
-}
-
-uint64_t SavedRuns::record_count(int partition) const {
-  uint64_t count = 0;
-  for (const Slice& slice : slices_.at(partition)) count += slice.records;
-  return count;
-}
-
-std::shared_ptr<Shuffle> SavedRuns::fetch(int partition, const JobContext& context,
-                                          const MakeShuffle& make) const {
-  std::shared_ptr<Shuffle> shuffle;
-  for (const Slice& slice : slices_.at(partition)) {
-    context.check_stop();
-    fetch_slice(partition, slice, make, shuffle);
-  }
-  if (!shuffle && !paths_.empty())
-    fetch_slice(partition, {}, make, shuffle);  // For the types, which any head names.
-  return shuffle;
-}
-
-void SavedRuns::fetch_slice(uint32_t partition, const Slice& slice, const MakeShuffle& make,
-                            std::shared_ptr<Shuffle>& shuffle) const {
-  const std::string& path = paths_[slice.run];
-  const std::string name = fmt::format("partition {} of {}", partition, path);
-  HeadAndRange bytes(path, head_sizes_[slice.run], slice.offset, slice.size);
-  InputBuffer input(bytes, std::min<uint64_t>(slice.size + 4096, 1 << 20));
-  StreamReader stream(input, name);
-  if (!stream.next_segment()) throw PermanentError("{} holds no map's output", path);
-
-  const SegmentHeader& header = stream.header();
-  if (!shuffle || shuffle->schema() != header.schema) shuffle = make(header.schema);
-  if (header.partitions != shuffle->partitions() || header.order != shuffle->order().settings())
-    throw PermanentError("{} was sorted for another count of reducers, or another comparator", path);
-  SliceRecords records(stream, name, partition, slice.records);
-  Sorter sorter(*shuffle, shuffle->store());
-  sorter.add_sorted(records);
-  shuffle->add(static_cast<int>(slice.run), sorter.take_runs());
+std::unique_ptr<MapOutputs> make_folder_map_outputs(const Job& job, const JobFolder& folder,
+                                                    const std::vector<int>& partitions) {
+  return std::make_unique<FolderMapOutputs>(job, folder, partitions);
 }
 
 }  // namespace pipes

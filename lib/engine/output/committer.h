@@ -39,6 +39,12 @@ class OutputCommitter {
   virtual void commit_job() {}
 };
 
+// Writes the parts of `tasks` to `sink` in that order, so that the bytes do not depend on which task is
+// quicker. What was written cannot be taken back, so a task gets one attempt. Both references must outlive
+// the result.
+std::unique_ptr<OutputCommitter> make_stream_committer(const JobContext& context, ByteSink& sink,
+                                                       const std::vector<int>& tasks, size_t budget_bytes);
+
 // Attempts write beside the job's output, and their files are moved into it.
 class StagingCommitter : public OutputCommitter {
  public:

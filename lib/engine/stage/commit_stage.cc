@@ -6,7 +6,7 @@
 #include "event/event.h"
 #include "event/job_state.h"
 #include "folder/manifest.h"
-#include "map_output/folder_map_outputs.h"
+#include "folder/saved_run.h"
 #include "os/memory.h"
 #include "os/signals.h"
 #include "record/block.h"
@@ -149,9 +149,9 @@ void run_commit_stage(Configuration conf, Phase phase, const TaskStageOptions& o
   TaskSet tasks{splits.splits, splits.total};
   for (int64_t task = share.index; phase == Phase::kReduce && task < job.spec.reduces; task += share.count)
     tasks.reduces.push_back(static_cast<int>(task));
-  FolderMapOutputs outputs(job, folder, tasks.reduces);
-  if (job.spec.reduces > 0) tasks.map_sink = &outputs;
-  tasks.reduce_source = &outputs;
+  const auto outputs = make_folder_map_outputs(job, folder, tasks.reduces);
+  if (job.spec.reduces > 0) tasks.map_sink = outputs.get();
+  tasks.reduce_source = outputs.get();
 
   FolderRecorder recorder(job.spec, folder, options.kept_dumps);
   JobState state;

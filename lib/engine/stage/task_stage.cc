@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
-#include "output/stream_committer.h"
 
 namespace pipes {
 namespace {
@@ -43,7 +42,7 @@ OutputCommitter& TaskStage::make_committer(const std::vector<int>& tasks) {
   // Room for each task to hold what a usual split gives. More would only let tasks outrun the next stage.
   const Resources& resources = job_.resources;
   const uint64_t budget = std::min(resources.memory_bytes / 4, (resources.jobs - uint64_t{1}) * (48 << 20));
-  return *(committer_ = std::make_unique<StreamCommitter>(context_, standard_output_, tasks, budget));
+  return *(committer_ = make_stream_committer(context_, standard_output_, tasks, budget));
 }
 
 void TaskStage::run(const TaskSet& tasks) {

@@ -2,7 +2,6 @@
 
 #include "fakes.h"
 #include "output/job_output.h"
-#include "output/stream_committer.h"
 
 namespace pipes::test {
 namespace {
@@ -116,22 +115,22 @@ TEST_CASE("a folder that tasks made is added to, and another job's output is not
 TEST_CASE("a stream has the tasks' bytes in the order of its list") {
   FakeJob fake;
   StringSink sink;
-  StreamCommitter committer(fake.context, sink, {7, 2, 5}, 100);
+  const auto committer = make_stream_committer(fake.context, sink, {7, 2, 5}, 100);
   const auto id = [&](int task) { return AttemptId{fake.job.spec.id, Phase::kMap, task}; };
-  for (const int task : {5, 2, 7}) committer.open_part(id(task), "")->write(std::to_string(task));
-  committer.commit_attempt(id(5), {});
+  for (const int task : {5, 2, 7}) committer->open_part(id(task), "")->write(std::to_string(task));
+  committer->commit_attempt(id(5), {});
   CHECK(sink.bytes == "7");
-  committer.commit_attempt(id(7), {});
-  committer.commit_attempt(id(2), {});
+  committer->commit_attempt(id(7), {});
+  committer->commit_attempt(id(2), {});
   CHECK(sink.bytes == "725");
 }
 
 TEST_CASE("a task that waits for its turn is woken by a stop") {
   FakeJob fake;
   StringSink sink;
-  StreamCommitter committer(fake.context, sink, {0, 1}, 0);
+  const auto committer = make_stream_committer(fake.context, sink, {0, 1}, 0);
   fake.context.stop.raise();
-  CHECK_THROWS_AS(committer.open_part({fake.job.spec.id, Phase::kMap, 1}, "")->write("x"), Cancelled);
+  CHECK_THROWS_AS(committer->open_part({fake.job.spec.id, Phase::kMap, 1}, "")->write("x"), Cancelled);
   CHECK(sink.bytes.empty());
 }
 
