@@ -27,7 +27,7 @@ std::string find_command(const std::vector<std::string>& command) {
   const std::string& word = command[0];
   const std::optional<std::string> path = word.find('/') == std::string::npos ? find_in_path(word) : word;
   if (!path)
-    throw UsageError("cannot run {}: it is not on PATH{}", word, path_exists(word) ? "; try ./" + word : "");
+    throw UsageError("cannot run {}: it is not on PATH{}", word, is_visible(word) ? "; try ./" + word : "");
   if (access(path->c_str(), X_OK) != 0) throw UsageError("cannot run {}: {}", word, describe_errno(errno));
   return *path;
 }

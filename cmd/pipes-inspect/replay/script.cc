@@ -125,7 +125,7 @@ void Script::add_map_task(Message message, const std::string& input_path) {
     moved = serialize_file_split({"file:" + absolute_path(input_path), split->start, split->length});
     message.bytes[0] = moved;
   } else if (reads_own_input && split &&
-             !(split->uri.starts_with("file:") && path_exists(std::string(split->uri.substr(5))))) {
+             !(split->uri.starts_with("file:") && is_visible(std::string(split->uri.substr(5))))) {
     warn("split", fmt::format("the program is to read {} itself, which is no file here; --input names a copy",
                               excerpt(split->uri)));
   }

@@ -77,7 +77,7 @@ void CheckOptions::check_combination(std::string_view job_output) const {
   for (const std::string& path : {junit_path, summary_path}) {
     if (path.empty() || path == "-") continue;
     std::string place = absolute_path(path);
-    while (!path_exists(place)) place = parent_path(place);
+    while (!is_visible(place)) place = parent_path(place);
     if (access(place.c_str(), W_OK) != 0 || is_folder(place) == (place == absolute_path(path)))
       throw UsageError("cannot write the report {}", printable(path));
   }

@@ -111,7 +111,7 @@ class Plan {
   explicit Plan(HadoopJob job) : job_(std::move(job)), program_(job_.program) {
     const std::string typed = program_.substr(0, program_.rfind('#'));
     const Uri uri = Uri::parse(typed);
-    if ((!uri.scheme.empty() && uri.scheme != "file") || !is_regular_file(uri.path)) return;
+    if ((!uri.scheme.empty() && uri.scheme != "file") || !is_visible_file(uri.path)) return;
 
     // Hadoop parses the program's path as a URI, so the copy gets a name that needs no escapes.
     local_ = absolute_path(uri.path);

@@ -36,7 +36,7 @@ bool looks_like_class(std::string_view word) {
 }
 
 bool is_on_path(const std::string& name) {
-  const auto holds_it = [&](const std::string& folder) { return is_regular_file(folder + "/" + name); };
+  const auto holds_it = [&](const std::string& folder) { return is_visible_file(folder + "/" + name); };
   return std::ranges::any_of(search_path(), holds_it);
 }
 
@@ -181,7 +181,7 @@ class FlagWriter {
 
   bool is_class(const std::string& word) const {
     if (std::ranges::count(stock_class_names(), word) > 0) return true;
-    return looks_like_class(word) && std::ranges::count(shipped_names_, word) == 0 && !path_exists(word) &&
+    return looks_like_class(word) && std::ranges::count(shipped_names_, word) == 0 && !is_visible(word) &&
            !is_on_path(word);
   }
 
@@ -190,7 +190,8 @@ class FlagWriter {
     const std::string program = cut(command, ' ').first;
     for (const std::string& path : line_.all("file")) {
       const std::optional<std::string> shipped = real_path(path);
-      if (shipped && shipped == real_path(program)) return base_name(path) + command.substr(program.size());
+      if (shipped && is_visible(program) && shipped == real_path(program))
+        return base_name(path) + command.substr(program.size());
     }
     return command;
   }

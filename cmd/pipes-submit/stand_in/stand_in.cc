@@ -58,7 +58,7 @@ int run_jar(const Words& words, Main& submit) {
   if (fnmatch("hadoop*streaming*jar", base_name(jar).c_str(), 0) == 0) {
     return submit_job("streaming", {words.begin() + 1, words.end()}, submit);
   }
-  if (is_regular_file(jar)) {
+  if (is_visible_file(jar)) {
     print_to_stderr(
         printable(jar) +
         " is Java, which cannot run here: the only jar that the stand-in knows is hadoop*streaming*jar\n");

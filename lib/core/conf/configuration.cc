@@ -121,7 +121,7 @@ void Configuration::load_site_files() {
   const char* const folder = std::getenv("HADOOP_CONF_DIR");
   if (folder == nullptr || *folder == '\0') return;
   for (const char* const name : {"/core-site.xml", "/hdfs-site.xml", "/mapred-site.xml"}) {
-    if (const std::string path = std::string(folder) + name; is_regular_file(path)) load_xml(path);
+    if (const std::string path = std::string(folder) + name; is_visible_file(path)) load_xml(path);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
+#include <memory>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -34,14 +35,22 @@ struct stat status_of(const File& file) {
   return status;
 }
 
-mode_t type_of(const std::string& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
+bool leads_nowhere(int code) {
+  return code == ENOENT || code == ENOTDIR || code == ELOOP || code == ENAMETOOLONG;
 }
 
+// 0 if nothing is there, or if the call fails with `also_absent`.
+mode_t type_of(const std::string& path, int flags, int also_absent = ENOENT) {
+  struct stat status {};
+  if (fstatat(AT_FDCWD, path.c_str(), &status, flags) == 0) return status.st_mode & S_IFMT;
+  if (leads_nowhere(errno) || errno == also_absent) return 0;
+  throw errno_error("cannot examine {}", printable(path));
+}
+
+// Leaves errno 0 if these are all.
 std::vector<std::string> names_in(DIR* folder) {
   std::vector<std::string> names;
-  while (const dirent* entry = readdir(folder)) {
+  for (const dirent* entry = nullptr; errno = 0, (entry = readdir(folder)) != nullptr;) {
     const std::string_view name = entry->d_name;
     if (name != "." && name != "..") names.emplace_back(name);
   }
@@ -155,25 +164,17 @@ std::string read_kernel_file(const std::string& path) {
   return std::string(trim({text, static_cast<size_t>(std::max<ssize_t>(size, 0))}));
 }
 
-bool path_exists(const std::string& path) {
-  struct stat status {};
-  return lstat(path.c_str(), &status) == 0;
-}
-
-bool is_real_folder(const std::string& path) {
-  struct stat status {};
-  return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-bool is_folder(const std::string& path) { return type_of(path) == S_IFDIR; }
-
-bool is_regular_file(const std::string& path) { return type_of(path) == S_IFREG; }
+bool path_exists(const std::string& path) { return type_of(path, AT_SYMLINK_NOFOLLOW) != 0; }
+bool is_real_folder(const std::string& path) { return type_of(path, AT_SYMLINK_NOFOLLOW) == S_IFDIR; }
+bool is_folder(const std::string& path) { return type_of(path, 0) == S_IFDIR; }
+bool is_regular_file(const std::string& path) { return type_of(path, 0) == S_IFREG; }
+bool is_visible(const std::string& path) { return type_of(path, AT_SYMLINK_NOFOLLOW, EACCES) != 0; }
+bool is_visible_file(const std::string& path) { return type_of(path, 0, EACCES) == S_IFREG; }
 
 std::vector<std::string> list_folder(const std::string& path) {
-  DIR* const folder = opendir(path.c_str());
-  if (folder == nullptr) throw errno_error("cannot list {}", path);
-  std::vector<std::string> names = names_in(folder);
-  closedir(folder);
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  std::vector<std::string> names = folder ? names_in(folder.get()) : std::vector<std::string>();
+  if (errno != 0) throw errno_error("cannot list {}", path);
   std::sort(names.begin(), names.end());
   return names;
 }
@@ -186,12 +187,13 @@ void make_folders(const std::string& path, unsigned mode) {
   }
   if (result == 0) return;
   const int code = errno;
-  if (!is_folder(path)) throw Error("cannot make the folder {}: {}", path, describe_errno(code));
+  if (!is_visible(path) || !is_folder(path))
+    throw Error("cannot make the folder {}: {}", path, describe_errno(code));
 }
 
 void check_can_write_in(const std::string& path) {
   std::string nearest = path;
-  while (!path_exists(nearest)) nearest = parent_path(nearest);
+  while (!is_visible(nearest) && nearest != ".") nearest = parent_path(nearest);
   if (access((nearest + "/.").c_str(), W_OK | X_OK) != 0)
     throw errno_error("cannot make {} {}", nearest == path ? "a folder in" : "the folder", path);
 }
@@ -233,8 +235,9 @@ std::string absolute_path(std::string_view path) {
 
 std::optional<std::string> real_path(const std::string& path) {
   char resolved[PATH_MAX];
-  if (realpath(path.c_str(), resolved) == nullptr) return std::nullopt;
-  return resolved;
+  if (realpath(path.c_str(), resolved) != nullptr) return resolved;
+  if (leads_nowhere(errno)) return std::nullopt;
+  throw errno_error("cannot examine {}", printable(path));
 }
 
 std::string base_name(std::string_view path) {

@@ -41,7 +41,8 @@ class File final : public ByteSource, public ByteSink {
 
   // "-" is standard input.
   static File open(const std::string& path);
-  // Creates or empties the file; the umask applies to `mode`. "-" is standard output.
+  // Creates or empties the file; the umask applies to `mode`. "-" is standard output. A file that the user
+  // names is written through storage/new_file.h.
   static File create(const std::string& path, unsigned mode = 0666);
   static File append_to(const std::string& path, unsigned mode = 0666);
   // A file with no name, which vanishes when it is closed.
@@ -75,14 +76,17 @@ void write_file(const std::string& path, std::string_view bytes, unsigned mode =
 // The first 4 KiB of a file under /proc or /sys, trimmed. Empty if it is not there.
 std::string read_kernel_file(const std::string& path);
 
+// These answer "no" only if the path leads nowhere. Any other failure to look is an Error.
 // Whether anything has that name, even a dangling link.
 bool path_exists(const std::string& path);
 // Whether it is a folder, and no link to one.
 bool is_real_folder(const std::string& path);
-
 // These two follow links.
 bool is_folder(const std::string& path);
 bool is_regular_file(const std::string& path);
+// As path_exists and is_regular_file, for a guess such as a word of a command: what is forbidden is absent.
+bool is_visible(const std::string& path);
+bool is_visible_file(const std::string& path);
 
 // The names in a folder, sorted.
 std::vector<std::string> list_folder(const std::string& path);

@@ -16,6 +16,7 @@
 #include <cstring>
 #include <set>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace pipes::keeper {
@@ -41,7 +42,7 @@ struct Envelope {
 };
 
 // Sends SIGKILL to each child of this process, and returns how many there were.
-int kill_children() {
+int kill_children() try {
   int killed = 0;
   for (const std::string& name : list_folder("/proc")) {
     const std::optional<int64_t> pid = parse_integer(name);
@@ -53,6 +54,8 @@ int kill_children() {
       killed += kill(static_cast<pid_t>(*pid), SIGKILL) == 0;
   }
   return killed;
+} catch (const Error&) {
+  return 0;  // Without /proc they cannot be found, and the rest of the cleaning must still be done.
 }
 
 // Orphans come to a subreaper, so killing children until there are none ends every descendant.

@@ -17,12 +17,12 @@ namespace {
 uint64_t checksum_of_path(const std::string& path, int depth = 0) {
   constexpr int kMaxDepth = 32;  // Links may form a loop.
   uint64_t sum = 0;
-  if (is_folder(path) && depth < kMaxDepth) {
+  if (is_visible(path) && is_folder(path) && depth < kMaxDepth) {
     for (const std::string& name : list_folder(path)) {
       if (name != "__pycache__")
         sum = checksum(name, sum + checksum_of_path(fmt::format("{}/{}", path, name), depth + 1));
     }
-  } else if (is_regular_file(path) && access(path.c_str(), R_OK) == 0) {
+  } else if (is_visible_file(path) && access(path.c_str(), R_OK) == 0) {
     const File file = File::open(path);
     std::string bytes(size_t{64} << 10, '\0');
     for (uint64_t offset = 0, size = file.size(); offset < size; offset += bytes.size())
@@ -49,7 +49,7 @@ Fingerprints fingerprints_of(const Job& job) {
     if (!program.is_linked) prints[program.words[0]] = fingerprint_of(program.file);
     for (const std::string& word : program.unshipped) prints[word] = fingerprint_of(word);
     for (const std::string& word : program.words) {
-      if (word.starts_with('/') && is_regular_file(word)) prints[word] = fingerprint_of(word);
+      if (word.starts_with('/') && is_visible_file(word)) prints[word] = fingerprint_of(word);
     }
   }
   return prints;

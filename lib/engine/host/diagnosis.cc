@@ -33,7 +33,7 @@ struct Case {
 };
 
 std::string start_of(const std::string& path) {
-  if (access(path.c_str(), R_OK) != 0 || !is_regular_file(path)) return "";
+  if (access(path.c_str(), R_OK) != 0 || !is_visible_file(path)) return "";
   std::string bytes(512, '\0');
   bytes.resize(File::open(path).read_at(0, bytes.data(), bytes.size()));
   return bytes;
@@ -55,7 +55,7 @@ void check_interpreter(Case& at, std::string_view first_line) {
   if (words.empty()) return;
   const bool is_sought = base_name(words[0]) == "env" && words.size() > 1 && !words[1].starts_with('-');
   const std::string& interpreter = words[is_sought ? 1 : 0];
-  if (is_sought ? find_in_path(interpreter).has_value() : path_exists(interpreter)) return;
+  if (is_sought ? find_in_path(interpreter).has_value() : is_visible(interpreter)) return;
   const std::optional<std::string> similar = similar_command(base_name(interpreter));
   at.explain_for_good(
       "the interpreter {} in its #! line {}{}", interpreter,
@@ -139,7 +139,7 @@ void check_unshipped_files(Case& at) {
           continue;
         for (const std::string& folder : folders) {
           const std::string path = fmt::format("{}/{}", folder, name);
-          if (!is_regular_file(path) || find_in_path(name) == path) continue;
+          if (!is_visible_file(path) || find_in_path(name) == path) continue;
           return at.explain(
               "{} lies in {}, but was not shipped, and a task runs in a folder of its own: "
               "add it to -files",

@@ -175,7 +175,7 @@ void warn_of_unshipped_files(const Job& job) {
   const std::string home = job.context.home_folder;
   const auto is_users = [&](const std::string& word) {
     return word.starts_with(home + "/") && !word.starts_with("/usr/") && !word.starts_with("/bin/") &&
-           is_regular_file(word);
+           is_visible_file(word);
   };
   for (const Program& program : job.programs) {
     std::vector<std::string> words = program.unshipped;

@@ -26,7 +26,7 @@ std::vector<std::string> own_files_of(const Job& job) {
     places.push_back(program.file);
     for (const std::string& word : program.unshipped) places.push_back(context.home_folder + "/" + word);
     for (const std::string& word : program.words) {
-      if (word.starts_with('/') && is_regular_file(word)) places.push_back(word);
+      if (word.starts_with('/') && is_visible_file(word)) places.push_back(word);
     }
   }
   return places;

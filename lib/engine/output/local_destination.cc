@@ -67,7 +67,7 @@ class LocalDestination final : public Destination {
   bool holds(const std::string& place) const override {
     if (!Uri::parse(place).scheme.empty()) return false;
     const auto real = [](const std::string& path) {
-      return real_path(path).value_or(absolute_path(path)) + "/";
+      return (is_visible(path) ? real_path(path) : std::nullopt).value_or(absolute_path(path)) + "/";
     };
     const std::string inside = real(path_);
     return real(place).starts_with(inside) ||

@@ -50,7 +50,7 @@ void link_unshipped_files(Program& program, JobContext& context) {
   for (const std::string& word : possible_paths(program.words)) {
     const std::string name = split_first_name(word).first;
     const std::string file = context.home_folder + "/" + word;
-    if (name.empty() || follow_link(word, context) || !is_regular_file(file)) continue;
+    if (name.empty() || follow_link(word, context) || !is_visible_file(file)) continue;
     // A data file that happens to be called "sort" is not what the user meant to run.
     if (word == program.words[0] && !can_execute(file) && find_in_path(word)) continue;
     context.links.push_back({name, context.home_folder + "/" + name});
@@ -102,10 +102,10 @@ Program find_program(std::vector<std::string> words, Role role, JobContext& cont
   const std::string at_home = context.home_folder + "/" + word;
   if (word.starts_with('/')) {
     program.file = word;
-  } else if (const auto linked = follow_link(word, context); linked && is_regular_file(*linked)) {
+  } else if (const auto linked = follow_link(word, context); linked && is_visible_file(*linked)) {
     program.file = *linked;
     program.is_linked = true;
-  } else if (word.find('/') != std::string::npos && is_regular_file(at_home)) {
+  } else if (word.find('/') != std::string::npos && is_visible_file(at_home)) {
     program.file = absolute_path(at_home);
     program.unshipped.push_back(word);
   } else {

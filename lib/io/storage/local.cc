@@ -26,11 +26,11 @@ std::unique_ptr<ByteSink> open_to_write(const std::string& path, int flags) {
 
 // As make_folders(), but keeps the reason as a number.
 void make_folder_and_parents(const std::string& path) {
-  if (is_folder(path)) return;
-  if (!path_exists(parent_path(path))) make_folder_and_parents(parent_path(path));
+  if (is_visible(path) && is_folder(path)) return;
+  if (!is_visible(parent_path(path))) make_folder_and_parents(parent_path(path));
   if (mkdir(path.c_str(), 0777) == 0) return;
   const Refused failure = refusal("make the folder", path);
-  if (!is_folder(path)) throw Refused(failure);
+  if (failure.code != EEXIST || !is_folder(path)) throw Refused(failure);
 }
 
 class LocalStorage final : public Storage {
