@@ -61,13 +61,19 @@ class ResumableMapOutputs final : public MemoryMapOutputs {
   using MemoryMapOutputs::MemoryMapOutputs;
 
   void recover(int map) override {
-    Segments segments({JobFolder::run_in(folder_.folder_of({Phase::kMap, map}))}, InputKind::kStream,
-                      job_.settings);
-    while (segments.next()) {
-      Shuffle& shuffle = shuffles_.shared(segments.header().schema);
-      Sorter sorter(shuffle, shuffle.store());
-      sorter.add_sorted(segments.records());
-      shuffle.add(map, sorter.take_runs());
+    const std::string link = folder_.folder_of({Phase::kMap, map});
+    try {
+      if (!path_exists(JobFolder::run_in(link)))
+        throw PermanentError("{} is missing", JobFolder::run_in(link));
+      for (Segments segments({JobFolder::run_in(link)}, InputKind::kStream, job_.settings);
+           segments.next();) {
+        Shuffle& shuffle = shuffles_.shared(segments.header().schema);
+        Sorter sorter(shuffle, shuffle.store());
+        sorter.add_sorted(segments.records());
+        shuffle.add(map, sorter.take_runs());
+      }
+    } catch (const PermanentError& error) {
+      throw JobFolder::damaged_result(error.what(), link);
     }
   }
 

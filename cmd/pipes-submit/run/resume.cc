@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "conf/configuration.h"
 #include "conf/keys.h"
-#include "folder/manifest.h"
 #include "storage/uri.h"
 
 namespace pipes {
@@ -39,6 +38,7 @@ std::string first_change(const SplitList& was, const SplitList& is) {
 void complete_for_resume(JobRequest& request) {
   request.job_folder = absolute_path(request.job_folder);
   const Manifest manifest = Manifest::load(request.job_folder);
+  Manifest::check_inputs(request.job_folder);
   const Configuration given = std::exchange(request.settings, load_job_settings(request.job_folder));
   const bool is_whole = !request.inputs.empty() || !request.output.empty();
 
@@ -65,33 +65,60 @@ void complete_for_resume(JobRequest& request) {
   request.overwrite = request.overwrite || manifest.overwrite;
 }
 
-std::vector<std::string> changed_programs(const Job& job, const SplitList& splits, const JobFolder& folder,
-                                          IfChanged if_changed) {
+Resumption::Resumption(const Job& job, const SplitList& splits, const JobFolder& folder, IfChanged if_changed)
+    : job_(job),
+      folder_(folder),
+      manifest_(Manifest::load(folder.path())),
+      fingerprints_(fingerprints_of(job)),
+      outside_settings_(outside_settings_of(job.settings)) {
   const SplitList old_splits = folder.read_splits();
   if (!std::ranges::equal(old_splits.splits, splits.splits, {}, &NumberedSplit::split,
                           &NumberedSplit::split)) {
     throw UsageError("cannot resume: the input has changed: {}. Run the job afresh, with a new --job-dir",
                      first_change(old_splits, splits));
   }
-  Manifest manifest = Manifest::load(folder.path());
-  Fingerprints outside = outside_settings_of(job.settings);
-  for (const auto& [name, print] : manifest.outside_settings) {
-    if (outside[name] != print && folder.has_finished_tasks())
+  for (const auto& [name, print] : manifest_.outside_settings) {
+    if ((!outside_settings_.contains(name) || outside_settings_.at(name) != print) &&
+        folder.has_finished_tasks())
       throw UsageError("cannot resume: {} has changed. Run the job afresh, with a new --job-dir",
                        printable(name));
   }
-  std::vector<std::string> changed;
-  for (const auto& [name, print] : fingerprints_of(job)) {
-    if (manifest.fingerprints[name] != print) changed.push_back(printable(name));
+  // Elements of the old program may still be running, and must not commit either.
+  reruns_ = has_new_program() && (if_changed == IfChanged::kRerun ||
+                                  (if_changed == IfChanged::kRefuse && !folder.has_finished_tasks()));
+  if (reruns_) return;
+  const std::string old_recipe = recipe_of(job.spec, manifest_.fingerprints);
+  std::set<std::string> stale =
+      folder.check_results(manifest_.is_checked ? std::nullopt : std::optional(old_recipe));
+  stale.erase(recipe_of(job.spec, fingerprints_));
+  if (stale.empty() || if_changed == IfChanged::kKeep) return;
+  reruns_ = true;
+  if (if_changed == IfChanged::kRerun) return;
+  throw UsageError(
+      "the program has changed since {}. Give --if-changed keep to keep what the old one finished, or "
+      "--if-changed rerun to run every task again",
+      describe_change());
+}
+
+std::string Resumption::describe_change() const {
+  std::vector<std::string> names;
+  for (const auto& [name, print] : fingerprints_) {
+    if (!manifest_.fingerprints.contains(name) || manifest_.fingerprints.at(name) != print)
+      names.push_back(printable(name));
   }
-  // A job that had no --job-dir kept no results, so there is nothing to choose.
-  if (!changed.empty() && if_changed == IfChanged::kRefuse && folder.has_finished_tasks()) {
-    throw UsageError(
-        "the program has changed since the job started: {}. Give --if-changed keep to keep what the old one "
-        "finished, or --if-changed rerun to run every task again",
-        join(changed, ", "));
-  }
-  return changed;
+  return names.empty() ? "some of the tasks were done" : "the job started: " + join(names, ", ");
+}
+
+void Resumption::begin() {
+  if (has_new_program() || reruns_) log(Level::kInfo, "The program has changed since " + describe_change());
+  if (reruns_) folder_.uncommit_all();
+  if (!manifest_.is_checked) folder_.upgrade_results(recipe_of(job_.spec, manifest_.fingerprints));
+  // Elements that are still at work stop if job.json changes.
+  if (manifest_.is_checked && !has_new_program() && manifest_.outside_settings == outside_settings_) return;
+  Manifest now = manifest_;
+  now.fingerprints = fingerprints_;
+  now.outside_settings = outside_settings_;
+  now.save(folder_.path(), Durability::kSynced);
 }
 
 }  // namespace pipes

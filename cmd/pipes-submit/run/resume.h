@@ -1,6 +1,7 @@
 // Holds a resumed job to the one that was submitted.
 #pragma once
 
+#include "folder/manifest.h"
 #include "run/request.h"
 
 namespace pipes {
@@ -10,9 +11,31 @@ namespace pipes {
 // output it may leave settings out.
 void complete_for_resume(JobRequest& request);
 
-// The programs and shipped files that have changed since the folder's job started. Throws UsageError if
-// anything else has, or if `if_changed` refuses those.
-std::vector<std::string> changed_programs(const Job& job, const SplitList& splits, const JobFolder& folder,
-                                          IfChanged if_changed);
+// A job folder that has been checked against the job that would carry it on.
+class Resumption {
+ public:
+  // Throws UsageError if the job has changed in a way that `if_changed` does not allow, and Error if the
+  // folder is damaged. Changes nothing. The references must outlive it.
+  Resumption(const Job& job, const SplitList& splits, const JobFolder& folder, IfChanged if_changed);
+
+  // Whether tasks that are still running elsewhere are of no use.
+  bool starts_anew() const { return has_new_program() || reruns_; }
+
+  // Makes the folder that of the job as it is now.
+  void begin();
+
+ private:
+  // Whether a program or a shipped file has changed since the job last ran.
+  bool has_new_program() const { return manifest_.fingerprints != fingerprints_; }
+
+  std::string describe_change() const;
+
+  const Job& job_;
+  const JobFolder& folder_;
+  const Manifest manifest_;
+  const Fingerprints fingerprints_;
+  const Fingerprints outside_settings_;
+  bool reruns_ = false;
+};
 
 }  // namespace pipes

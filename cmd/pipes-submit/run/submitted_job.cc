@@ -10,7 +10,7 @@
 #include "folder/manifest.h"
 #include "map_output/sorting.h"
 #include "os/signals.h"
-#include "run/resume.h"
+#include "storage/sync.h"
 
 namespace pipes {
 namespace {
@@ -53,7 +53,11 @@ void check_shuffle(const Job& job) {
 // Attempts write in the job folder, where they outlast a kill, and their files are linked into the output.
 class JobFolderCommitter final : public StagingCommitter {
  public:
-  JobFolderCommitter(JobOutput& output, JobFolder& folder) : StagingCommitter(output), folder_(folder) {
+  JobFolderCommitter(const Job& job, JobOutput& output, JobFolder& folder)
+      : StagingCommitter(output),
+        job_(job),
+        folder_(folder),
+        recipe_(recipe_of(job.spec, Manifest::load(folder.path()).fingerprints)) {
     folder.open_commits();
   }
 
@@ -70,13 +74,17 @@ class JobFolderCommitter final : public StagingCommitter {
   }
 
   bool commit_attempt(const AttemptId& attempt, const Counters& counters) override {
-    return folder_.commit(attempt, counters) && StagingCommitter::commit_attempt(attempt, counters);
+    folder_.seal(attempt, counters, recipe_);
+    if (job_.resources.syncs) folder_.sync(attempt);
+    return folder_.commit(attempt) && StagingCommitter::commit_attempt(attempt, counters);
   }
 
   void abort_attempt(const AttemptId& attempt) override { folder_.discard_results(attempt); }
 
  private:
+  const Job& job_;
   const JobFolder& folder_;
+  const std::string recipe_;
 };
 
 }  // namespace
@@ -92,9 +100,7 @@ SubmittedJob::SubmittedJob(JobRequest request, JobContext& context)
   output_ = JobOutput::claim(job_, request_.output, request_.overwrite, needed);
   check_shuffle(job_);
   warn_of_unshipped_files(job_);
-  if (!request_.resumes) return;
-  changed_programs_ = changed_programs(job_, splits_, folder_, request_.if_changed);
-  if (!has_new_program() || request_.if_changed == IfChanged::kKeep) folder_.check_outputs();
+  if (request_.resumes) resumption_.emplace(job_, splits_, folder_, request_.if_changed);
 }
 
 void SubmittedJob::plan() {
@@ -129,21 +135,15 @@ void SubmittedJob::write_folder() {
     manifest.fingerprints = fingerprints_of(job_);
     manifest.outside_settings = outside_settings_of(job_.settings);
   }
-  manifest.save(folder_.path());
-}
-
-void SubmittedJob::adopt_new_program() {
-  log(Level::kInfo, "The program has changed since the job started: " + join(changed_programs_, ", "));
-  if (request_.if_changed != IfChanged::kKeep) folder_.uncommit_all();
-  Manifest manifest = Manifest::load(folder_.path());
-  manifest.fingerprints = fingerprints_of(job_);
-  manifest.save(folder_.path());
+  if (!job_.resources.syncs || !keeps_results()) return manifest.save(folder_.path(), Durability::kCached);
+  sync_tree(folder_.path());
+  manifest.save(folder_.path(), Durability::kSynced);
+  sync_name(folder_.manifest_path());
 }
 
 JobResult SubmittedJob::run(const std::function<void(OutputCommitter&, JobReport&)>& run_tasks) {
   output_->open();
-  if (!request_.resumes) write_folder();
-  if (has_new_program()) adopt_new_program();
+  resumption_ ? resumption_->begin() : write_folder();
   if (const size_t lost = folder_.given_up_maps().size()) {
     warn("given up",
          fmt::format(
@@ -174,7 +174,7 @@ std::optional<std::string> SubmittedJob::run_and_publish(
   try {
     const Interruption interruption(job_.context.stop);
     report.show_progress();
-    const auto committer = keeps_results() ? std::make_unique<JobFolderCommitter>(*output_, folder_)
+    const auto committer = keeps_results() ? std::make_unique<JobFolderCommitter>(job_, *output_, folder_)
                                            : std::make_unique<StagingCommitter>(*output_);
     run_tasks(*committer, report);
     job_.context.check_stop();

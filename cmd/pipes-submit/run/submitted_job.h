@@ -2,6 +2,7 @@
 
 #include "output/job_output.h"
 #include "run/report.h"
+#include "run/resume.h"
 
 namespace pipes {
 
@@ -24,13 +25,12 @@ class SubmittedJob {
 
   // Whether finished tasks' results go to the job folder, for other processes or for --resume.
   bool keeps_results() const { return !request_.job_folder.empty() || request_.is_distributed; }
-  bool has_new_program() const { return !changed_programs_.empty(); }
+  bool starts_anew() const { return resumption_ && resumption_->starts_anew(); }
 
  private:
   void plan();
   void open_folder();
   void write_folder();
-  void adopt_new_program();
   std::optional<std::string> run_and_publish(
       const std::function<void(OutputCommitter&, JobReport&)>& run_tasks, JobReport& report);
   bool keep_folder(const JobResult& result);
@@ -41,7 +41,7 @@ class SubmittedJob {
   bool is_folder_open_ = false;
   SplitList splits_;
   std::unique_ptr<JobOutput> output_;
-  std::vector<std::string> changed_programs_;
+  std::optional<Resumption> resumption_;
 };
 
 }  // namespace pipes

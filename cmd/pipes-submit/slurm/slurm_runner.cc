@@ -191,7 +191,7 @@ class SlurmRun {
 
   void run() {
     make_folders(SlurmArray::logs_in(submitted_.folder().path()), 0700);
-    if (submitted_.has_new_program()) clear_queue();
+    if (submitted_.starts_anew()) clear_queue();
     try {
       for (const SlurmArray& array : arrays_) {
         tasks_.begin(array.phase());

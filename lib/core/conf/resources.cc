@@ -18,7 +18,8 @@ constexpr uint64_t kDescriptorsForTask = 20;
 
 }  // namespace
 
-Resources::Resources(const Configuration& conf) : are_jobs_chosen(conf.has(keys.jobs)) {
+Resources::Resources(const Configuration& conf)
+    : are_jobs_chosen(conf.has(keys.jobs)), syncs(conf.get(keys.sync)) {
   const int64_t wanted = conf.get(keys.jobs, usable_cores());
   if (wanted < 1 || wanted > kMaxJobs)
     throw UsageError("--jobs takes a number from 1 to {}, not {}", kMaxJobs, wanted);
@@ -40,7 +41,7 @@ Resources::Resources(const Configuration& conf) : are_jobs_chosen(conf.has(keys.
 
 bool is_resource_key(std::string_view key) {
   return key == keys.jobs.name || key == keys.memory.name || key == keys.tmp_dir.name ||
-         keys.slurm_family.covers(key);
+         key == keys.sync.name || keys.slurm_family.covers(key);
 }
 
 }  // namespace pipes

@@ -14,6 +14,7 @@ struct Resources {
   explicit Resources(const Configuration& conf);
 
   bool are_jobs_chosen;  // By the user.
+  bool syncs;
   int jobs;
   uint64_t memory_bytes;
   std::string temporary_folder;

@@ -200,17 +200,6 @@ void check_can_write_in(const std::string& path) {
 
 bool remove_tree(const std::string& path) noexcept { return remove_at(AT_FDCWD, path.c_str()); }
 
-void sync_tree(const std::string& path) {
-  if (is_real_folder(path)) {
-    for (const std::string& name : list_folder(path)) sync_tree(fmt::format("{}/{}", path, name));
-  }
-  const Fd fd(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  if (!fd && (errno == ELOOP || errno == EACCES || errno == ENXIO))
-    return;  // A link, unreadable, or a socket.
-  if (!fd || (fsync(fd.get()) != 0 && errno != EINVAL))
-    throw errno_error("cannot write {} to the disk", path);
-}
-
 void rename_path(const std::string& from, const std::string& to) {
   if (rename(from.c_str(), to.c_str()) != 0) throw errno_error("cannot rename {} to {}", from, to);
 }

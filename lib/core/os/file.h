@@ -100,9 +100,6 @@ void check_can_write_in(const std::string& path);
 // Removes a file or a whole folder, read-only ones too, following no link. Returns whether it is gone.
 bool remove_tree(const std::string& path) noexcept;
 
-// Returns once the file, or the folder and all in it, would survive a power cut.
-void sync_tree(const std::string& path);
-
 // Replaces a file at `to`.
 void rename_path(const std::string& from, const std::string& to);
 

@@ -139,6 +139,7 @@ void add_resource_options(Tool& tool) {
                    "Stay within this, such as 512M (default: a quarter of what there is)");
   tool.add_setting("--tmp-dir", "DIR", keys.tmp_dir,
                    "The folder for spills and scratch files (default: TMPDIR)");
+  tool.add_setting_flag("--sync", keys.sync, "true", "Wait until results would survive a power cut");
 }
 
 void add_reduces_option(Tool& tool) {

@@ -9,10 +9,44 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "folder/manifest.h"
+#include "folder/checksums.h"
 #include "folder/saved_run.h"
+#include "storage/sync.h"
 
 namespace pipes {
+namespace {
+
+Json checksums_of_result(const std::string& folder) {
+  return {{"counters.json", fingerprint_of(folder + "/counters.json")},
+          {"run.index", fingerprint_of(index_of_run(JobFolder::run_in(folder)))}};
+}
+
+void write_seal(const std::string& folder, const std::string& recipe, Durability durability) {
+  write_checked_json(folder + "/result.json",
+                     {{"recipe", recipe}, {"checksums", checksums_of_result(folder)}}, durability);
+}
+
+// Returns its recipe.
+std::string check_result(const std::string& link, const std::optional<std::string>& unsealed_recipe) {
+  // done/map-000003 must lead to attempt_..._m_000003_N.
+  const std::string name = base_name(link);
+  const std::string task = fmt::format("_{}_{}", name[0], name.substr(name.find('-') + 1));
+  const std::string attempt = base_name(real_path(link).value_or(""));
+  if (!attempt.substr(0, attempt.rfind('_')).ends_with(task))
+    throw Error("{} does not lead to an attempt at that task", link);
+  if (read_file(link + "/output.checksum") != fingerprint_of(JobFolder::output_in(link)))
+    throw Error("{} is damaged: a checksum is wrong", JobFolder::output_in(link));
+  if (unsealed_recipe && !path_exists(link + "/result.json")) return *unsealed_recipe;
+  const Json seal = read_checked_json(link + "/result.json");
+  const Json now = checksums_of_result(link);
+  for (const auto& file : now.items()) {
+    if (seal.at("checksums").at(file.key()) != file.value())
+      throw Error("{}/{} is damaged: a checksum is wrong", link, file.key());
+  }
+  return seal.at("recipe");
+}
+
+}  // namespace
 
 void JobFolder::check_new(const std::string& path) {
   const std::string whole = absolute_path(path);
@@ -104,11 +138,21 @@ std::string JobFolder::folder_of(TaskId task) const {
   return fmt::format("{}/done/{}-{:06}", path_, name_of(task.phase), task.number);
 }
 
+void JobFolder::seal(const AttemptId& attempt, const Counters& counters, const std::string& recipe) const {
+  const std::string folder = make_folder_for(attempt);
+  write_file(folder + "/output.checksum", fingerprint_of(output_in(folder)), 0600);
+  write_file(folder + "/counters.json", counters.to_json().dump(), 0600);
+  write_seal(folder, recipe, Durability::kCached);
+}
+
+void JobFolder::sync(const AttemptId& attempt) const {
+  sync_tree(folder_for(attempt));
+  sync_entry(parent_path(folder_for(attempt)));
+  sync_entry(path_);
+}
+
 // A link is made whole or not at all, and only once, even on a file system that machines share.
-bool JobFolder::commit(const AttemptId& attempt, const Counters& counters) const {
-  write_file(make_folder_for(attempt) + "/output.checksum", fingerprint_of(output_in(folder_for(attempt))),
-             0600);
-  write_file(make_folder_for(attempt) + "/counters.json", counters.to_json().dump(), 0600);
+bool JobFolder::commit(const AttemptId& attempt) const {
   const std::string link = folder_of({attempt.phase, attempt.task});
   const std::string target = "../attempts/" + attempt.text();
   if (symlinkat(target.c_str(), done_.get(), base_name(link).c_str()) == 0) return true;
@@ -126,17 +170,17 @@ void JobFolder::close_maps(const std::set<int>& given_up) const {
   const std::string path = closed_maps_path();
   if (path_exists(path)) return;
   make_folders(parent_path(path), 0700);
-  write_file(path + ".new", Json{{"version", kJobFolderVersion}, {"given_up", given_up}}.dump() + "\n", 0600);
-  rename_path(path + ".new", path);
+  write_checked_json(path, {{"given_up", given_up}}, Durability::kSynced);
 }
 
 std::set<int> JobFolder::given_up_maps() const {
   const std::string path = closed_maps_path();
   if (!path_exists(path)) return {};
   try {
-    return parse_json_object(read_file(path), path).at("given_up").get<std::set<int>>();
-  } catch (const Json::exception& error) {
-    throw Error("{} is damaged: {}", path, error.what());
+    return read_checked_json(path).at("given_up").get<std::set<int>>();
+  } catch (const std::exception& error) {
+    throw Error("cannot read {}: {}. To run the reduces again: rm {} {}/done/reduce-*", path, error.what(),
+                shell_quote(path), shell_quote(path_));
   }
 }
 
@@ -164,15 +208,36 @@ std::optional<Counters> JobFolder::counters_of(TaskId task) const {
   return Counters::from_json(parse_json_object(read_file(path), path));
 }
 
-void JobFolder::check_outputs() const {
-  if (!is_folder(path_ + "/done")) return;
+std::vector<std::string> JobFolder::links_to_results() const {
+  std::vector<std::string> links;
+  if (!has_finished_tasks()) return links;
   for (const std::string& name : list_folder(path_ + "/done")) {
-    const std::string link = fmt::format("{}/done/{}", path_, name);
-    if (is_regular_file(link)) continue;
-    if (is_folder(link) && read_file(link + "/output.checksum") == fingerprint_of(output_in(link))) continue;
-    throw Error("{} is damaged: a checksum is wrong. To run that task again: rm {}", output_in(link),
-                shell_quote(link));
+    if (name.starts_with("map-") || name.starts_with("reduce-")) links.push_back(path_ + "/done/" + name);
   }
+  return links;
+}
+
+std::set<std::string> JobFolder::check_results(const std::optional<std::string>& unsealed_recipe) const {
+  given_up_maps();
+  std::set<std::string> recipes;
+  for (const std::string& link : links_to_results()) {
+    try {
+      recipes.insert(check_result(link, unsealed_recipe));
+    } catch (const std::exception& error) {
+      throw damaged_result(error.what(), link);
+    }
+  }
+  return recipes;
+}
+
+void JobFolder::upgrade_results(const std::string& recipe) const {
+  for (const std::string& link : links_to_results()) {
+    if (!path_exists(link + "/result.json")) write_seal(link, recipe, Durability::kSynced);
+  }
+}
+
+PermanentError JobFolder::damaged_result(std::string_view damage, const std::string& link) {
+  return PermanentError("{}. To run that task again: rm {}", damage, shell_quote(link));
 }
 
 }  // namespace pipes

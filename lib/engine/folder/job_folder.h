@@ -55,9 +55,15 @@ class JobFolder {
   // Before any commit(). Once any process has called uncommit_all(), all later commits of this one are void.
   void open_commits();
 
-  // Records that the task is done, by this attempt. Returns false if another got there first, and throws
-  // Error if the commit is void.
-  bool commit(const AttemptId& attempt, const Counters& counters) const;
+  // Writes, beside an attempt's results, its counters, its checksums and the recipe that it was made with.
+  void seal(const AttemptId& attempt, const Counters& counters, const std::string& recipe) const;
+
+  // Returns once the attempt's folder would survive a power cut.
+  void sync(const AttemptId& attempt) const;
+
+  // Records that the task is done, by this sealed attempt. Returns false if another got there first, and
+  // throws Error if the commit is void.
+  bool commit(const AttemptId& attempt) const;
 
   // These are of the attempt that finished the task. The first gives nothing if none has.
   std::optional<Counters> counters_of(TaskId task) const;
@@ -79,8 +85,16 @@ class JobFolder {
   // Forgets, at one instant, that any task was done.
   void uncommit_all() const;
 
-  // Throws Error if the output files of a finished task are not as it left them.
-  void check_outputs() const;
+  // Checks the results of every finished task, but for the records of runs, which are checked as they are
+  // read. Returns the recipes that they were made with: `unsealed_recipe`, if there is one, for those of the
+  // first release.
+  std::set<std::string> check_results(const std::optional<std::string>& unsealed_recipe) const;
+
+  // Seals those.
+  void upgrade_results(const std::string& recipe) const;
+
+  // For damage to what lies under `link`, which is a folder_of().
+  static PermanentError damaged_result(std::string_view damage, const std::string& link);
 
   // Where a reduce that failed for good keeps its input.
   std::string saved_input(int partition) const {
@@ -88,6 +102,7 @@ class JobFolder {
   }
 
  private:
+  std::vector<std::string> links_to_results() const;
   std::string closed_maps_path() const { return path_ + "/done/maps.json"; }
 
   const std::string path_;

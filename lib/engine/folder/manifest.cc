@@ -1,35 +1,16 @@
 #include "folder/manifest.h"
 
-#include <unistd.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "conf/configuration.h"
 #include "conf/keys.h"
-#include "folder/job_folder.h"
 #include "order/partitioner.h"
+#include "record/block.h"
 #include "storage/storage.h"
 
 namespace pipes {
 namespace {
-
-uint64_t checksum_of_path(const std::string& path, int depth = 0) {
-  constexpr int kMaxDepth = 32;  // Links may form a loop.
-  uint64_t sum = 0;
-  if (is_visible(path) && is_folder(path) && depth < kMaxDepth) {
-    for (const std::string& name : list_folder(path)) {
-      if (name != "__pycache__")
-        sum = checksum(name, sum + checksum_of_path(fmt::format("{}/{}", path, name), depth + 1));
-    }
-  } else if (is_visible_file(path) && access(path.c_str(), R_OK) == 0) {
-    const File file = File::open(path);
-    std::string bytes(size_t{64} << 10, '\0');
-    for (uint64_t offset = 0, size = file.size(); offset < size; offset += bytes.size())
-      sum = checksum({bytes.data(), file.read_at(offset, bytes.data(), bytes.size())}, sum);
-  }
-  return sum;
-}
 
 Json pairs_to_json(const auto& pairs) {
   Json rows = Json::array();
@@ -38,9 +19,31 @@ Json pairs_to_json(const auto& pairs) {
   return rows;
 }
 
-}  // namespace
+Json input_checksums(const std::string& folder) {
+  return {{"splits.jsonl", fingerprint_of(splits_path_in(folder))},
+          {"stdin", fingerprint_of(folder + "/stdin")}};
+}
 
-std::string fingerprint_of(const std::string& path) { return fmt::format("{:016x}", checksum_of_path(path)); }
+Error beyond_repair(std::string_view damage, const std::string& folder) {
+  return Error("{}. Run the job afresh, after: rm -r {}", damage, shell_quote(folder));
+}
+
+Json read_manifest(const std::string& folder) {
+  const std::string path = folder + "/job.json";
+  if (!path_exists(path)) {
+    throw UsageError(
+        "there is no job to resume in {}: it has no job.json. If the job was killed as it started, run it "
+        "again",
+        folder);
+  }
+  try {
+    return read_checked_json(path);
+  } catch (const Error& error) {
+    throw beyond_repair(error.what(), folder);
+  }
+}
+
+}  // namespace
 
 Fingerprints fingerprints_of(const Job& job) {
   Fingerprints prints;
@@ -72,36 +75,35 @@ Fingerprints outside_settings_of(const Configuration& conf) {
   return prints;
 }
 
-void Manifest::save(const std::string& folder) const {
-  Json json = {{"version", kJobFolderVersion},
-               {"inputs", Json::array()},
+std::string recipe_of(const JobSpec& spec, const Fingerprints& fingerprints) {
+  Json recipe = pairs_to_json(fingerprints);
+  for (const StepSpec* step : {&spec.mapper, &spec.combiner, &spec.reducer})
+    recipe.push_back(bytes_to_json(step->text));
+  return fmt::format("{:016x}", checksum(recipe.dump()));
+}
+
+void Manifest::save(const std::string& folder, Durability durability) const {
+  Json json = {{"inputs", Json::array()},
                {"output", bytes_to_json(output)},
                {"overwrite", overwrite},
                {"submitted", pairs_to_json(submitted.entries())},
                {"fingerprints", pairs_to_json(fingerprints)},
                {"outside_settings", pairs_to_json(outside_settings)},
-               {"settings_checksum", fingerprint_of(folder + "/settings.json")}};
+               {"settings_checksum", fingerprint_of(folder + "/settings.json")},
+               {"input_checksums", input_checksums(folder)}};
   for (const std::string& input : inputs) json["inputs"].push_back(bytes_to_json(input));
-  write_file(folder + "/job.json.new", json.dump() + "\n", 0600);
-  rename_path(folder + "/job.json.new", folder + "/job.json");
+  write_checked_json(folder + "/job.json", json, durability);
 }
 
 Manifest Manifest::load(const std::string& folder) {
-  const std::string path = folder + "/job.json";
-  if (!path_exists(path))
-    throw UsageError(
-        "there is no job to resume in {}: it has no job.json. If the job was killed as it started, run it "
-        "again",
-        folder);
-  const Json json = parse_json_object(read_file(path), path);
-  Manifest manifest;
+  const Json json = read_manifest(folder);
+  Manifest manifest{.is_checked = json.contains("input_checksums")};
   try {
-    if (json.at("version") != kJobFolderVersion)
-      throw Error("{} has format version {}; this release reads version {}", path, json.at("version").dump(),
-                  kJobFolderVersion);
-    if (json.at("settings_checksum") != fingerprint_of(folder + "/settings.json"))
-      throw UsageError("cannot resume: the settings in {}/settings.json have changed since the job started",
-                       folder);
+    if (json.at("settings_checksum") != fingerprint_of(folder + "/settings.json")) {
+      const std::string change =
+          fmt::format("the settings in {}/settings.json have changed since the job started", folder);
+      throw UsageError("cannot resume: {}", beyond_repair(change, folder).what());
+    }
     for (const Json& input : json.at("inputs")) manifest.inputs.push_back(bytes_from_json(input));
     manifest.output = bytes_from_json(json.at("output"));
     manifest.overwrite = json.at("overwrite");
@@ -112,9 +114,18 @@ Manifest Manifest::load(const std::string& folder) {
     for (const Json& row : json.value("outside_settings", Json::array()))
       manifest.outside_settings[bytes_from_json(row.at(0))] = bytes_from_json(row.at(1));
   } catch (const Json::exception& error) {
-    throw Error("{} is damaged: {}", path, error.what());
+    throw beyond_repair(fmt::format("{}/job.json is damaged: {}", folder, error.what()), folder);
   }
   return manifest;
+}
+
+void Manifest::check_inputs(const std::string& folder) {
+  const Json now = input_checksums(folder);
+  const Json then = read_manifest(folder).value("input_checksums", now);
+  for (const auto& file : now.items()) {
+    if (then.value(file.key(), "") != file.value())
+      throw beyond_repair(fmt::format("{}/{} is damaged: its checksum is wrong", folder, file.key()), folder);
+  }
 }
 
 }  // namespace pipes

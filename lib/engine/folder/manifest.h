@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "folder/checksums.h"
 #include "job/job.h"
 
 namespace pipes {
@@ -12,13 +13,14 @@ namespace pipes {
 // Checksums of the programs and shipped files, by the names that tasks know them by.
 using Fingerprints = std::map<std::string, std::string>;
 
-// The checksum of a file, or of all that a folder holds.
-std::string fingerprint_of(const std::string& path);
-
 Fingerprints fingerprints_of(const Job& job);
 
 // Checksums of what the settings take from outside: the environment, and a file of split points.
 Fingerprints outside_settings_of(const Configuration& conf);
+
+// One checksum of all that makes a task's result, beside its input and settings: the steps, and the files of
+// `fingerprints`. Each finished task carries the one that it was made with.
+std::string recipe_of(const JobSpec& spec, const Fingerprints& fingerprints);
 
 struct Manifest {
   std::vector<std::string> inputs;
@@ -28,10 +30,15 @@ struct Manifest {
   Fingerprints fingerprints;
   Fingerprints outside_settings;
 
-  // It also holds a checksum of the folder's settings, so save those first. load() throws UsageError if they
-  // have been edited.
-  void save(const std::string& folder) const;
+  bool is_checked = true;  // False if the first release wrote it, and the folder's results.
+
+  // It also holds checksums of the folder's settings, splits and saved input, so write those first. load()
+  // throws UsageError if the settings have been edited, and Error for other damage.
+  void save(const std::string& folder, Durability durability) const;
   static Manifest load(const std::string& folder);
+
+  // Throws Error if the splits or the saved input are not as they were. It reads them whole.
+  static void check_inputs(const std::string& folder);
 };
 
 }  // namespace pipes

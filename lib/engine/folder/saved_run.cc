@@ -153,9 +153,9 @@ class FolderMapOutputs final : public MapOutputs {
   std::unique_ptr<RecordSource> open(int partition) override {
     auto fetched = std::make_unique<FetchedPartition>();
     std::shared_ptr<Shuffle>& shuffle = fetched->shuffle;
-    for (const Slice& slice : slices_.at(partition)) fetch(partition, slice, shuffle);
+    for (const Slice& slice : slices_.at(partition)) fetch_or_advise(partition, slice, shuffle);
     if (paths_.empty()) shuffle = shuffles_.for_one_task(job_.usual_map_output());
-    if (!shuffle) fetch(partition, {}, shuffle);  // For the types, which any head names.
+    if (!shuffle) fetch_or_advise(partition, {}, shuffle);  // For the types, which any head names.
     fetched->records = shuffle->open(partition);
     return fetched;
   }
@@ -186,6 +186,14 @@ class FolderMapOutputs final : public MapOutputs {
     for (size_t at = kEntriesOffset; at < end; at += kEntryBytes) {
       if (const auto wanted = slices_.find(get_big_endian<uint32_t>(&bytes[at])); wanted != slices_.end())
         wanted->second.push_back({run, number_at(at + 4), number_at(at + 12), number_at(at + 20)});
+    }
+  }
+
+  void fetch_or_advise(uint32_t partition, const Slice& slice, std::shared_ptr<Shuffle>& shuffle) {
+    try {
+      fetch(partition, slice, shuffle);
+    } catch (const PermanentError& error) {
+      throw JobFolder::damaged_result(error.what(), parent_path(paths_[slice.run]));
     }
   }
 

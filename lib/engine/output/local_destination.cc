@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "output/destination.h"
 #include "record/block.h"
+#include "storage/sync.h"
 #include "storage/uri.h"
 
 namespace pipes {
@@ -96,16 +97,19 @@ class LocalDestination final : public Destination {
   }
 
   void send(const std::string& whole, Arrival arrival) override {
-    if (arrival != Arrival::kNew) sync_tree(whole);
+    if (arrival != Arrival::kNew || job_.resources.syncs) sync_tree(whole);
   }
 
   void deliver(const std::string& whole, Arrival arrival) override {
-    if (arrival == Arrival::kAdding) return add(whole);
-    if (arrival == Arrival::kReplacing) return replace(whole);
-    if (rename(whole.c_str(), path_.c_str()) == 0) return;
-    if (errno == ENOTEMPTY || errno == EEXIST)
-      throw Error("Output directory {} already exists: it appeared while the job ran", printable(uri_));
-    throw errno_error("cannot put the output at {}", printable(path_));
+    arrival == Arrival::kAdding      ? add(whole)
+    : arrival == Arrival::kReplacing ? replace(whole)
+                                     : create(whole);
+    if (job_.resources.syncs) return sync_name(path_);
+    try {  // The earlier output is about to be removed, and that must not reach the disk first.
+      if (arrival == Arrival::kReplacing) sync_entry(parent_path(path_) + "/.");
+    } catch (const Error& error) {
+      warn("sync", error.what());
+    }
   }
 
   std::string local_folder(const std::string&) const override { return path_; }
@@ -132,15 +136,25 @@ class LocalDestination final : public Destination {
     flock(claim_.get(), LOCK_UN);
   }
 
+  void create(const std::string& whole) const {
+    if (rename(whole.c_str(), path_.c_str()) == 0) return;
+    if (errno == ENOTEMPTY || errno == EEXIST)
+      throw Error("Output directory {} already exists: it appeared while the job ran", printable(uri_));
+    throw errno_error("cannot put the output at {}", printable(path_));
+  }
+
   void add(const std::string& whole) const {
     const std::string marker = child_uri(path_, kSuccess);
     const std::string new_marker = child_uri(whole, kSuccess);
     if (unlink(marker.c_str()) != 0 && errno != ENOENT)
       throw errno_error("cannot remove {}", printable(marker));
+    sync_entry(path_ + "/.");
     merge_folder(whole, path_, [&](const std::string& from, const std::string& to) {
       if (from != new_marker) rename_path(from, to);
     });
+    sync_entry(path_ + "/.");
     if (path_exists(new_marker)) rename_path(new_marker, marker);
+    sync_entry(path_ + "/.");
   }
 
   // The earlier output goes with the staging folder, but only once the new one has its name.

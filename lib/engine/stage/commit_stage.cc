@@ -78,6 +78,21 @@ class ShareCommitter final : public OutputCommitter {
     manifest_ = read_file(folder.manifest_path());
   }
 
+  // The job may have waited in a queue for hours, and all its tasks must run the same program.
+  void check_programs(const Job& job) {
+    Fingerprints submitted = Manifest::load(folder_.path()).fingerprints;
+    Fingerprints now = fingerprints_of(job);
+    for (const SideFile& file : job.side_files) {
+      if (submitted.contains(file.name) && submitted[file.name] != now[file.name])
+        throw Error("{} has changed since the job was submitted", printable(file.name));
+    }
+    for (const Program& program : job.programs) {  // Each machine has its own python3.
+      if (const std::string& name = program.words[0]; !program.is_linked && submitted.contains(name))
+        now[name] = submitted[name];
+    }
+    recipe_ = recipe_of(job.spec, now);
+  }
+
   std::optional<Counters> recover_task(TaskId task) override {
     check_still_wanted();
     return folder_.counters_of(task);
@@ -91,9 +106,9 @@ class ShareCommitter final : public OutputCommitter {
 
   bool commit_attempt(const AttemptId& attempt, const Counters& counters) override {
     check_still_wanted();
-    sync_tree(
-        folder_.folder_for(attempt));  // A node that dies must not take the results with it, in its cache.
-    return folder_.commit(attempt, counters);
+    folder_.seal(attempt, counters, recipe_);
+    folder_.sync(attempt);  // A node that dies must not take the results with it, in its cache.
+    return folder_.commit(attempt);
   }
 
   void abort_attempt(const AttemptId& attempt) override {
@@ -111,18 +126,8 @@ class ShareCommitter final : public OutputCommitter {
 
   const JobFolder& folder_;
   std::string manifest_;
+  std::string recipe_;
 };
-
-// The job may have waited in a queue for hours, and all its tasks must run the same program.
-void check_side_files(const Job& job, const JobFolder& folder) {
-  const Fingerprints submitted = Manifest::load(folder.path()).fingerprints;
-  const Fingerprints now = fingerprints_of(job);
-  for (const SideFile& file : job.side_files) {
-    const auto then = submitted.find(file.name);
-    if (then != submitted.end() && then->second != now.at(file.name))
-      throw Error("{} has changed since the job was submitted", printable(file.name));
-  }
-}
 
 }  // namespace
 
@@ -137,7 +142,7 @@ void run_commit_stage(Configuration conf, Phase phase, const TaskStageOptions& o
   Keeper keeper;
   JobContext context(keeper);
   const Job job(JobSpec(within_allocation(std::move(conf))), context);
-  check_side_files(job, folder);
+  committer.check_programs(job);
   Journal journal(folder);
   const Interruption interruption(context.stop);
 

@@ -1,7 +1,9 @@
 """--resume, and jobs that are killed at random instants."""
 
+import json
 import os
 import random
+import re
 import shlex
 import shutil
 import signal
@@ -87,6 +89,9 @@ def test_the_user_chooses_what_a_changed_program_keeps(sh, choice, rest):
         ("truncate -s -1 job/done/map-000001/run", "map-000001"),
         ("truncate -s 4 job/done/reduce-000000/output/part-00000", "reduce-000000"),
         ("rm -r job/done/reduce-000000/output", "reduce-000000"),
+        ("rm job/done/map-000001/run", "map-000001"),
+        ("rm job/done/map-000001/result.json", "map-000001"),
+        ("""sed -i 's/"tasks":1/"tasks":3/' job/done/map-000001/counters.json""", "map-000001"),
     ],
 )
 def test_damaged_results_fail_by_name_and_their_task_can_be_run_again(sh, damage, link):
@@ -94,9 +99,69 @@ def test_damaged_results_fail_by_name_and_their_task_can_be_run_again(sh, damage
     result = sh(f"{damage}; pipes-submit --resume job", status=None)
     assert result.status != 0
     assert f"job/done/{link}/" in log_of(result)
+    assert f"rm {sh.folder}/job/done/{link}" in log_of(result)
     assert not (sh.folder / "out").exists()
     sh(f"rm job/done/{link} && pipes-submit --resume job")
     assert files_in(sh.folder / "out") == WHOLE
+
+
+def test_a_link_to_another_tasks_result_is_noticed(sh):
+    fail_at(sh, "r1")
+    result = sh('ln -sfn "$(readlink job/done/map-000000)" job/done/map-000001; pipes-submit --resume job', status=5)
+    assert f"rm {sh.folder}/job/done/map-000001" in log_of(result)
+
+
+def test_no_flipped_bit_in_the_folder_gives_a_wrong_result(sh):
+    """Whatever is hit, the job is right, or says what to remove and is right after that."""
+    fail_at(sh, "r1", "cat in/* | " + JOB.replace("-input in", "-D fs.local.block.size=8 -input -"))
+    sh("cp -a job saved")
+    pick = random.Random(1)
+    files = sorted(path for path in (sh.folder / "job").rglob("*") if path.is_file() and path.stat().st_size > 0)
+    assert {"stdin", "maps.json", "result.json", "run.index"} <= {path.name for path in files}
+    for path in files * 2:
+        sh("rm -rf job out; cp -a saved job")
+        data, times = bytearray(path.read_bytes()), path.stat()
+        data[pick.randrange(len(data))] ^= 1 << pick.randrange(8)
+        path.write_bytes(data)
+        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+        result = sh("pipes-submit --resume job", status=None)
+        if result.status != 0:
+            advice = re.search(r": (rm .*)", log_of(result))
+            assert advice and not (sh.folder / "out").exists(), f"{path}: {log_of(result)}"
+            if advice[1].startswith("rm -r"):
+                continue
+            result = sh(f"{advice[1]} && pipes-submit --resume job")
+        assert files_in(sh.folder / "out") == WHOLE, path
+        assert "\t\ttasks=5\n" in log_of(result), path
+
+
+def test_work_that_was_kept_is_still_known_to_be_the_old_programs(sh):
+    fail_at(sh, "r1")
+    sh("echo >>task; touch break-r1; pipes-submit --resume job --if-changed keep", status=1)
+    assert "since some of the tasks were done" in log_of(sh("rm break-r1 ran; pipes-submit --resume job", status=1))
+    sh("pipes-submit --resume job --if-changed rerun")
+    assert tasks_run(sh) == ["m0", "m1", "m2", "r0", "r1"]
+
+
+def test_a_task_that_was_committed_with_another_command_is_not_taken_for_the_jobs(sh):
+    fail_at(sh, "m0")
+    sh("pipes-child --job job --commit 0/3 --mapper rev")
+    assert "--if-changed" in log_of(sh("pipes-submit --resume job", status=1))
+
+
+def test_a_folder_of_the_first_release_is_resumed_and_then_checked(sh):
+    """That release wrote no result.json, and none of these checksums."""
+    fail_at(sh, "r1")
+    sh("rm job/attempts/*/result.json")
+    for name in ("job.json", "done/maps.json"):
+        fields = json.loads((sh.folder / "job" / name).read_text())
+        write(
+            sh, f"job/{name}", json.dumps({k: v for k, v in fields.items() if k not in ("checksum", "input_checksums")})
+        )
+    sh("echo >>task; pipes-submit --resume job --if-changed keep")
+    assert (tasks_run(sh), files_in(sh.folder / "out")) == (["r1"], WHOLE)
+    sh("rm ran; pipes-submit --resume job --overwrite --if-changed rerun")
+    assert len(tasks_run(sh)) == 5
 
 
 def test_standard_input_is_kept_for_the_resumed_job(sh):

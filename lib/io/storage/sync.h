@@ -1,0 +1,17 @@
+// Each of these returns once something would survive a power cut, and throws Error if the disk fails.
+#pragma once
+
+#include <string>
+
+namespace pipes {
+
+// A file's bytes, or the names in a folder. A link, and what cannot be opened for reading, is passed over.
+void sync_entry(const std::string& path);
+
+// A file, or a folder and all that is in it.
+void sync_tree(const std::string& path);
+
+// The name of `path`, and those of the folders above it, any of which may be new.
+void sync_name(const std::string& path);
+
+}  // namespace pipes
