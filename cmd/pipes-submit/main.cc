@@ -1,7 +1,7 @@
 #include "hadoop/hadoop_command.h"
-#include "os/signals.h"
 #include "stand_in/stand_in.h"
 #include "submit.h"
+#include "task/stop.h"
 
 namespace {
 

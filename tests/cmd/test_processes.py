@@ -2,15 +2,19 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from support.jobs import (
     SORTED,
+    WAIT_FOR_GO,
     assert_nothing_is_left,
     files_in,
     log_of,
+    processes_of,
     script,
     submit,
+    wait_until,
 )
 
 pytestmark = pytest.mark.usefixtures("unsorted_pairs")
@@ -37,3 +41,41 @@ def test_no_descendant_outlives_a_killed_tool_even_after_setsid(sh, start, comma
     assert process.wait(30) == -signal_number
     assert_nothing_is_left(sh)
     assert not (sh.folder / "out").exists()
+
+
+def children_of(pid):
+    return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
+
+
+def test_with_its_keeper_killed_the_tool_clears_up_itself(sh, start):
+    sh(submit("-mapper cat -numReduceTasks 0"))
+    script(sh, "m", f"{WAIT_FOR_GO}; echo new")
+    tool = start(submit("-mapper m -numReduceTasks 0 --overwrite", "-D mapreduce.job.maps=1 -files m"))
+    (keeper,) = children_of(tool.pid)
+    os.kill(keeper, signal.SIGKILL)
+    sh("touch go")
+    assert tool.wait(30) == 0
+    assert files_in(sh.folder / "out")["part-00000"] == b"new\t\n"
+    assert_nothing_is_left(sh)
+
+
+def test_a_killed_warden_takes_its_task_along_and_the_task_is_tried_again(sh, start):
+    script(sh, "m", 'test -e "$HERE/started" && exec cat; read -r _; setsid sleep 500 & touch "$HERE/started"; wait')
+    tool = start(submit("-mapper m", "-D mapreduce.job.maps=1 -files m"))
+    (keeper,) = children_of(tool.pid)
+    (warden,) = children_of(keeper)
+    os.kill(warden, signal.SIGKILL)
+    assert tool.wait(30) == 0
+    assert files_in(sh.folder / "out") == SORTED
+    assert_nothing_is_left(sh)
+
+
+def test_a_tasks_process_group_ends_when_the_tool_and_all_its_keepers_are_killed_at_once(sh, start):
+    script(sh, "m", 'trap "" HUP IO; read -r _; sleep 500 & touch "$HERE/started"; wait')
+    tool = start(submit("-mapper m", "-D mapreduce.job.maps=1 -files m"))
+    (keeper,) = children_of(tool.pid)
+    ours = [tool.pid, keeper, *children_of(keeper)]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in reversed(ours):
+            os.kill(pid, number)
+    wait_until(lambda: not processes_of(sh), "the task and its child to end")

@@ -2,10 +2,7 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <chrono>
-#include <future>
-#include <thread>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -20,30 +17,7 @@ namespace {
 using std::chrono::steady_clock;
 
 constexpr size_t kRetryLines = 6;
-
-// Raises `stop`, as Ctrl-C would, if this still lives after `seconds`. Some work does not watch that flag,
-// such as waiting for standard input. So if this lives on for half a second more, `give_up` is called, on
-// another thread.
-class Deadline {
- public:
-  Deadline(double seconds, Flag& stop, std::function<void()> give_up) {
-    watcher_ =
-        std::jthread([this, seconds, &stop, give_up = std::move(give_up), ended = ended_.get_future()] {
-          if (ended.wait_for(std::chrono::duration<double>(seconds)) == std::future_status::ready) return;
-          has_passed_ = true;
-          stop.raise();
-          if (ended.wait_for(std::chrono::milliseconds(500)) != std::future_status::ready) give_up();
-        });
-  }
-  ~Deadline() { ended_.set_value(); }
-
-  bool has_passed() const { return has_passed_; }
-
- private:
-  std::promise<void> ended_;
-  std::atomic<bool> has_passed_ = false;
-  std::jthread watcher_;  // Last, so that it is joined first.
-};
+constexpr std::chrono::milliseconds kTimeForReportFiles{3000};
 
 double seconds_since(steady_clock::time_point start) {
   return std::chrono::duration<double>(steady_clock::now() - start).count();
@@ -83,6 +57,10 @@ void CheckOptions::check_combination(std::string_view job_output) const {
   }
 }
 
+CheckedJob::~CheckedJob() {
+  if (has_timed_out() && !report_.passed()) doom_process();
+}
+
 const JobResult& CheckedJob::run(JobRequest request, const Runner& runner) {
   const auto start = steady_clock::now();
   report_.started_ms = now_ms();
@@ -90,75 +68,96 @@ const JobResult& CheckedJob::run(JobRequest request, const Runner& runner) {
       request.settings.has(keys.job_name) ? request.settings.get_raw(keys.job_name) : "pipes-submit";
   request.progress.show = [this, start, show = request.progress.show,
                            is_mapping = true](const JobProgress& progress) mutable {
-    if (is_mapping) report_.map_seconds = seconds_since(start);
+    if (const std::lock_guard lock(report_mutex_); is_mapping) report_.map_seconds = seconds_since(start);
     is_mapping = progress.map.ended_tasks < progress.map.tasks;
     show(progress);
   };
   if (options_.is_strict)
     request.last_check = [this](const JobResult& result) { return strict_cause(result, context_.log); };
-  const auto end = [&] {
+  const bool reports_to_stdout = options_.junit_path == "-" || options_.summary_path == "-";
+  last_report_.emplace([this] { write_reports(interrupted_report()); },
+                       reports_to_stdout ? LastAct::kShort : kTimeForReportFiles);
+  last_words_.emplace([this] { context_.log.write({Level::kError, "mapreduce.Job", cause_of_stop()}); });
+  request.on_start = [this, other = request.on_start](const std::string& folder) {
+    has_started_ = true;
+    if (other) other(folder);
+  };
+  const auto end = [&](JobResult result) {
+    const std::vector<std::string> hazards = context_.log.hazards();
+    const std::lock_guard lock(report_mutex_);
+    report_.job = std::move(result);
     report_.job_seconds = seconds_since(start);
-    report_.hazards = context_.log.hazards();
+    report_.hazards = hazards;
   };
   try {
+    allow(options_.timeout_seconds, context_.stop);
     if (!options_.output.folder.empty()) options_.output.check_usable(request);
-    report_.job = run_in_time(std::move(request), context_, runner);
+    end(run_in_time(std::move(request), context_, runner));
+  } catch (const Cancelled&) {
+    end({.cause = cause_of_stop()});
+    judge();
+    throw Error("{}", report_.job.cause);
   } catch (const std::exception& error) {
-    report_.job.cause = error.what();
-    end();
+    end({.cause = error.what()});
     judge();
     throw;
   }
-  end();
   return report_.job;
 }
 
+// Replaces the deadline, if there is to be one.
+void CheckedJob::allow(double seconds, Flag& stop) {
+  if (options_.timeout_seconds > 0) deadline_.emplace(seconds, stop);
+}
+
+std::string CheckedJob::cause_of_stop() const {
+  if (caught_signal() != 0) return describe_caught_signal();
+  return fmt::format("the job timed out: it took more than the {} seconds that --timeout allows{}",
+                     options_.timeout_seconds, has_started_ ? "" : ", and none of its tasks had started");
+}
+
 JobResult CheckedJob::run_in_time(JobRequest request, JobContext& context, const Runner& runner) {
-  if (options_.timeout_seconds == 0) return runner(request, context);
-  const std::string cause = fmt::format(
-      "the job timed out: it took more than the {} seconds that --timeout allows", options_.timeout_seconds);
-  std::atomic<bool> has_started = false;
-  const Deadline deadline(options_.timeout_seconds, context.stop, [&] {
-    if (has_started) return;
-    const LogScope scope(context_.log);
-    report_.job.succeeded = false;
-    report_.job.cause = cause + ", and none of its tasks had started";
-    report_.job_seconds = options_.timeout_seconds;
-    log(Level::kError, report_.job.cause);
-    try {
-      write_reports();
-    } catch (const Error& error) {
-      log(Level::kError, error.what());
-    }
-    _exit(1);  // The keeper clears up.
-  });
-  request.on_start = [&, other = request.on_start](const std::string& folder) {
-    has_started = true;
-    if (other) other(folder);
-  };
   request.last_check = [&, other = request.last_check](const JobResult& result) {
-    if (deadline.has_passed()) return std::optional(cause);
+    if (has_timed_out()) return std::optional(cause_of_stop());
     return other ? other(result) : std::nullopt;
   };
   return runner(request, context);
+}
+
+// What is known when the process is ended by force, in the middle of the job or of a check.
+CheckReport CheckedJob::interrupted_report() {
+  const std::lock_guard lock(report_mutex_);
+  CheckReport report = report_;
+  if (report.job.succeeded) {
+    report.verdicts.push_back({current_check_, false, cause_of_stop()});
+  } else if (report.job.cause.empty()) {
+    report.job.cause = cause_of_stop();
+    report.job_seconds = static_cast<double>(now_ms() - report.started_ms) / 1000;
+  }
+  return report;
 }
 
 const CheckReport& CheckedJob::judge() {
   const JobResult& job = report_.job;
   for (const ExpectedCounter& counter : options_.counters)
     check(counter.name(), [&] { return counter.compare(job.counters); });
+  if (options_.shakes && job.succeeded) allow(options_.timeout_seconds, context_.stop);
   if (options_.shakes) check("shake", [&] { return shake_job(); });
+  if (options_.shakes && job.succeeded) allow(options_.timeout_seconds - report_.job_seconds, context_.stop);
   if (!options_.output.folder.empty()) {
     ExpectedOutput output = options_.output;
     output.updates = output.updates && report_.passed();  // An output in doubt is no standard.
     check("expect", [&] { return output.compare(job); });
   }
-  write_reports();
+  write_reports(report_);
   return report_;
 }
 
 void CheckedJob::check(const std::string& name, const std::function<Verdict()>& make_verdict) {
+  std::unique_lock lock(report_mutex_);
   if (!report_.job.succeeded) return report_.unrun_checks.push_back(name);
+  const std::string between_checks = std::exchange(current_check_, name);
+  lock.unlock();
   const auto start = steady_clock::now();
   Verdict verdict;
   try {
@@ -170,15 +169,30 @@ void CheckedJob::check(const std::string& name, const std::function<Verdict()>& 
   }
   verdict.name = name;
   verdict.seconds = seconds_since(start);
+  lock.lock();
+  current_check_ = between_checks;
   report_.verdicts.push_back(std::move(verdict));
 }
 
+// The run gets the whole time, and so does the reading of its output afterwards.
+JobResult CheckedJob::run_anew(JobRequest request) {
+  JobContext context(context_.keeper);
+  context.log.set_writer({});
+  allow(options_.timeout_seconds, context.stop);
+  try {
+    JobResult result = run_in_time(std::move(request), context, run_locally);
+    allow(options_.timeout_seconds, context_.stop);
+    return result;
+  } catch (...) {
+    deadline_.reset();  // Before its flag goes.
+    throw;
+  }
+}
+
 Verdict CheckedJob::shake_job() {
-  const ShakeResult result = shake(report_.job, options_.shake, context_.keeper, [&](JobRequest request) {
-    JobContext context(context_.keeper);
-    context.log.set_writer({});
-    return run_in_time(std::move(request), context, run_locally);
-  });
+  const ShakeResult result = shake(report_.job, options_.shake, context_.keeper,
+                                   [&](JobRequest request) { return run_anew(std::move(request)); });
+  const std::lock_guard lock(report_mutex_);
   const uint64_t seed = options_.shake.seed;
   report_.shake_seed = seed;
   const std::string runs = count_of(result.runs, "run");
@@ -194,9 +208,14 @@ Verdict CheckedJob::shake_job() {
   return {.passed = false, .message = message};
 }
 
-void CheckedJob::write_reports() const {
-  if (!options_.junit_path.empty()) write_report(options_.junit_path, junit_xml(report_));
-  if (!options_.summary_path.empty()) write_report(options_.summary_path, summary_json(report_));
+// Only the first call counts. Standard output comes last, since it may block.
+void CheckedJob::write_reports(const CheckReport& report) {
+  const std::lock_guard lock(writing_mutex_);
+  if (std::exchange(has_written_reports_, true)) return;
+  const std::string& junit = options_.junit_path;
+  if (!junit.empty() && junit != "-") write_report(junit, junit_xml(report));
+  if (!options_.summary_path.empty()) write_report(options_.summary_path, summary_json(report));
+  if (junit == "-") write_report(junit, junit_xml(report));
 }
 
 }  // namespace pipes

@@ -1,13 +1,17 @@
 // A job with the checks of a smoke test around it.
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "check/expect.h"
 #include "check/reports.h"
 #include "check/shake.h"
+#include "task/stop.h"
 
 namespace pipes {
 
@@ -31,6 +35,7 @@ class CheckedJob {
 
   // Both must outlive it.
   CheckedJob(const CheckOptions& options, JobContext& context) : options_(options), context_(context) {}
+  ~CheckedJob();
 
   // Runs the job, which --strict and --timeout fail before its output is published. If it is refused, the
   // report files say so and the exception passes.
@@ -40,14 +45,30 @@ class CheckedJob {
   const CheckReport& judge();
 
  private:
+  void allow(double seconds, Flag& stop);
+  bool has_timed_out() const { return deadline_ && deadline_->has_passed(); }
+  std::string cause_of_stop() const;
+  JobResult run_anew(JobRequest request);
   JobResult run_in_time(JobRequest request, JobContext& context, const Runner& runner);
   void check(const std::string& name, const std::function<Verdict()>& make_verdict);
   Verdict shake_job();
-  void write_reports() const;
+  CheckReport interrupted_report();
+  void write_reports(const CheckReport& report);
 
   const CheckOptions& options_;
   JobContext& context_;
+  std::atomic<bool> has_started_ = false;
+
+  std::mutex report_mutex_;  // Held to change these two, since the last act reads them on another thread.
   CheckReport report_;
+  std::string current_check_ = "timeout";
+
+  std::mutex writing_mutex_;
+  bool has_written_reports_ = false;
+
+  std::optional<LastAct> last_report_;
+  std::optional<LastAct> last_words_;
+  std::optional<Deadline> deadline_;
 };
 
 }  // namespace pipes

@@ -9,7 +9,7 @@
 #include "check/output_lines.h"
 #include "check/variation.h"
 #include "conf/keys.h"
-#include "os/signals.h"
+#include "task/stop.h"
 
 namespace pipes {
 namespace {

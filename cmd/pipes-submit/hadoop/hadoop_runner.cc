@@ -13,9 +13,9 @@
 #include "conf/resources.h"
 #include "os/channel.h"
 #include "os/process.h"
-#include "os/signals.h"
 #include "storage/storage.h"
 #include "storage/uri.h"
+#include "task/stop.h"
 #include "wire/vint.h"
 
 namespace pipes {
@@ -248,6 +248,7 @@ void kill_job(Keeper& keeper, const Plan& plan, const std::string& id) {
 int run_on_hadoop(const Plan& plan, bool is_quiet) {
   Keeper keeper;
   Flag stop;
+  const Reprieve reprieve;  // The job on the cluster must be killed first.
   const Interruption interruption(stop);
   int status = 1;
   if (!plan.uploads() || upload(keeper, plan, stop)) {

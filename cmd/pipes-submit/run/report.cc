@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
-#include "os/signals.h"
 #include "storage/storage.h"
+#include "task/stop.h"
 
 namespace pipes {
 namespace {

@@ -9,8 +9,8 @@
 #include "conf/keys.h"
 #include "folder/manifest.h"
 #include "map_output/sorting.h"
-#include "os/signals.h"
 #include "storage/sync.h"
+#include "task/stop.h"
 
 namespace pipes {
 namespace {
@@ -191,8 +191,7 @@ std::optional<std::string> SubmittedJob::run_and_publish(
   } catch (const std::exception& error) {
     cause = error.what();
   }
-  if (caught_signal() != 0)
-    cause = fmt::format("the job was stopped by SIG{}", sigabbrev_np(caught_signal()));
+  if (caught_signal() != 0) cause = describe_caught_signal();
   return last_check(cause).value_or(cause);
 }
 

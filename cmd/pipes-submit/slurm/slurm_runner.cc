@@ -9,6 +9,7 @@
 #include "slurm/remote_tasks.h"
 #include "slurm/slurm_array.h"
 #include "slurm/slurm_client.h"
+#include "task/stop.h"
 
 namespace pipes {
 namespace {
@@ -190,6 +191,7 @@ class SlurmRun {
         tasks_(submitted, committer, report) {}
 
   void run() {
+    const Reprieve reprieve;  // The elements must be cancelled first.
     make_folders(SlurmArray::logs_in(submitted_.folder().path()), 0700);
     if (submitted_.starts_anew()) clear_queue();
     try {

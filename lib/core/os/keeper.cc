@@ -10,11 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <tuple>
-
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <set>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -131,15 +131,29 @@ void watch(int socket, int child_signals, pid_t pid) {
        {std::to_string(status), std::to_string(usage.ru_maxrss), std::to_string(leftovers)});
 }
 
+// A pipe that only this process holds. However we die, the kernel closes one end first, and then sends the
+// other end's signal to its owner. That reaches a whole group, which a parent-death signal does not.
+std::array<int, 2> make_lifeline() {
+  std::array ends = {-1, -1};
+  std::ignore = pipe2(ends.data(), O_CLOEXEC);
+  for (const int end : ends) {
+    fcntl(end, F_SETSIG, SIGKILL);
+    fcntl(end, F_SETFL, O_ASYNC);
+  }
+  return ends;
+}
+
 [[noreturn]] void run_warden(int socket) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
   const int child_signals = signalfd(-1, &signals, SFD_CLOEXEC);
+  const std::array lifeline = make_lifeline();
   while (std::optional<Note> note = receive(socket)) {
     if (note->kind != Kind::kStart) continue;
     const pid_t pid = note->fds.size() == 3 ? spawn(*note) : -EMFILE;
+    for (const int end : lifeline) fcntl(end, F_SETOWN, -std::max(pid, 0));
     note.reset();
     send(socket, Kind::kStarted, {std::to_string(pid)});
     if (pid > 0) watch(socket, child_signals, pid);

@@ -68,7 +68,10 @@ Keeper::Keeper() {
 Keeper::~Keeper() {
   idle_wardens_.clear();
   socket_.reset();
-  TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+  int status = -1;
+  TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
+  if (status == 0) return;
+  for (const std::string& path : scratch_) remove_tree(path);
 }
 
 std::string Keeper::make_scratch_folder(const std::string& prefix) {
@@ -79,6 +82,7 @@ std::string Keeper::make_scratch_folder(const std::string& prefix) {
     const std::lock_guard lock(mutex_);
     is_ready_ = is_ready_ || keeper::receive(socket_.get());
     if (!keeper::send(socket_.get(), Kind::kRemove, {path})) throw keeper_lost();
+    scratch_.insert(path);
   }
   if (mkdir(path.c_str(), 0700) == 0) return path;
   const int code = errno;
@@ -88,17 +92,19 @@ std::string Keeper::make_scratch_folder(const std::string& prefix) {
 
 void Keeper::keep(const std::string& folder) {
   const std::lock_guard lock(mutex_);
+  scratch_.erase(folder);
   keeper::send(socket_.get(), Kind::kKeep, {folder});
 }
 
 void Keeper::discard(const std::string& folder) {
   const std::lock_guard lock(mutex_);
+  scratch_.insert(folder);
   keeper::send(socket_.get(), Kind::kRemove, {folder});
 }
 
 void Keeper::remove_soon(const std::string& path) {
   const std::lock_guard lock(mutex_);
-  keeper::send(socket_.get(), Kind::kRemoveNow, {path});
+  if (!keeper::send(socket_.get(), Kind::kRemoveNow, {path})) remove_tree(path);
 }
 
 Fd Keeper::borrow_warden() {

@@ -4,7 +4,8 @@
 // a *keeper* process forks a *warden* for each program that runs at one time. Both are subreapers in a
 // session of their own. A warden starts a program, and when that ends kills whatever it left. When the
 // keeper's socket to this process closes, however this process ended, it kills every descendant and removes
-// the scratch files.
+// the scratch files. If a warden is killed, the kernel kills its program's process group. If the keeper is,
+// this process removes the scratch files.
 #pragma once
 
 #include <sys/types.h>
@@ -13,6 +14,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -76,6 +78,7 @@ class Keeper {
   std::mutex mutex_;
   bool is_ready_ = false;
   std::vector<Fd> idle_wardens_;
+  std::set<std::string> scratch_;
 };
 
 // A running program. Destruction kills it, and waits.

@@ -11,6 +11,7 @@
 #include "format/codec.h"
 #include "storage/cache_entries.h"
 #include "storage/uri.h"
+#include "task/stop.h"
 
 namespace pipes {
 namespace {
@@ -189,8 +190,11 @@ Arrival JobOutput::last_arrival() const {
 void JobOutput::publish() {
   if (job_.spec.marks_success) write_file(child_uri(whole(), kSuccess), "");
   destination_->send(whole(), arrival_);
+  const Arrival arrival = last_arrival();
+  std::optional<Reprieve> reprieve;  // Changing an older output may take several steps.
+  if (arrival != Arrival::kNew) reprieve.emplace();
   job_.context.check_stop();
-  destination_->deliver(whole(), last_arrival());
+  destination_->deliver(whole(), arrival);
 }
 
 bool is_name_of_job_file(std::string_view name) {

@@ -8,6 +8,7 @@
 #include "execute/task_queue.h"
 #include "output/destination.h"
 #include "storage/uri.h"
+#include "task/stop.h"
 #include "wire/vint.h"
 
 namespace pipes {
@@ -160,7 +161,10 @@ class RemoteDestination final : public Destination {
   const std::string uri_;
   const std::shared_ptr<Storage> storage_;
   std::string hidden_;
-  bool has_sent_ = false;
+  std::atomic<bool> has_sent_ = false;
+  const LastAct last_act_{[this] {
+    if (has_sent_) discard(hidden_);
+  }};
 };
 
 }  // namespace

@@ -8,9 +8,9 @@
 #include "folder/manifest.h"
 #include "folder/saved_run.h"
 #include "os/memory.h"
-#include "os/signals.h"
 #include "record/block.h"
 #include "stage/stages.h"
+#include "task/stop.h"
 
 namespace pipes {
 namespace {

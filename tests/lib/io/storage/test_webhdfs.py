@@ -191,6 +191,26 @@ def test_ctrl_c_during_the_upload_leaves_nothing(sh, server):
     assert names(server) == ["in", "in/text"]
 
 
+@pytest.mark.parametrize(("op", "is_silent"), [("OPEN", False), ("OPEN", True), ("data", True)])
+def test_a_signal_ends_the_wait_for_a_server(sh, server, op, is_silent):
+    has_ended = threading.Event()
+
+    def fault(web):
+        if len(server.faults[op]) == 999:
+            tool.terminate()
+        has_ended.wait() if is_silent else web.answer(remote_exception("RetriableException", "busy"), 403)
+
+    server.faults[op] = [fault] * 1000
+    job = JOB.replace("-D", "-D pipes.hdfs.attempts=100 -D") + " --jobs 1"
+    tool = subprocess.Popen(["bash", "-c", f"exec {job}"], cwd=sh.folder, env=sh.env)
+    try:
+        assert tool.wait(30) == -signal.SIGTERM
+    finally:
+        tool.kill()
+        has_ended.set()
+    assert not (server.root / "out").exists()
+
+
 def test_a_server_that_is_not_there_gives_one_error(sh):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
