@@ -38,7 +38,7 @@ def books(tmp_path: Path) -> None:
 
 
 @pytest.fixture
-def start(sh: Shell) -> Iterator[Callable[[str], subprocess.Popen[bytes]]]:
+def start_submitter(sh: Shell) -> Iterator[Callable[[str], subprocess.Popen[bytes]]]:
     """Starts a command that writes to the file `log`, and kills it if the test leaves it running."""
     started: list[subprocess.Popen[bytes]] = []
 

@@ -58,10 +58,10 @@ def check_each_attempt_ended_once(job):
     assert len(events(job, "attempt-finished")) == 14
 
 
-def test_after_a_node_is_lost_two_copies_run_and_one_counts(tmp_path, cluster, start, gate):
+def test_after_a_node_is_lost_two_copies_run_and_one_counts(tmp_path, cluster, start_submitter, gate):
     # The reduces wait too, so that the lost copy finishes while the job still runs.
     write_script(tmp_path / "slow.sh", f"until [ -e {tmp_path}/reduce ]; do sleep 0.1; done; cat")
-    submitter = start(JOB.replace("gate.sh", "gate.sh,slow.sh", 1) + " -reducer slow.sh --job-dir job")
+    submitter = start_submitter(JOB.replace("gate.sh", "gate.sh,slow.sh", 1) + " -reducer slow.sh --job-dir job")
     node, _, first_copy = gate.wait_for_attempt(0)
     cluster.lose_node(node)
     assert gate.wait_for_attempt(1)[0] != node
@@ -79,8 +79,8 @@ def test_after_a_node_is_lost_two_copies_run_and_one_counts(tmp_path, cluster, s
     assert "Map input records=3600" in (tmp_path / "log").read_text()
 
 
-def test_a_lost_element_that_slurm_does_not_requeue_is_submitted_again(tmp_path, cluster, start, gate):
-    submitter = start(f"{JOB} --sbatch=--no-requeue")
+def test_a_lost_element_that_slurm_does_not_requeue_is_submitted_again(tmp_path, cluster, start_submitter, gate):
+    submitter = start_submitter(f"{JOB} --sbatch=--no-requeue")
     node, _, first_copy = gate.wait_for_attempt(0)
     gate.let_through(1)
     cluster.lose_node(node)
@@ -95,8 +95,8 @@ def test_a_lost_element_that_slurm_does_not_requeue_is_submitted_again(tmp_path,
     assert not list(tmp_path.glob(".*"))
 
 
-def test_a_job_outlives_a_restart_of_the_controller(cluster, start, gate):
-    submitter = start(JOB)
+def test_a_job_outlives_a_restart_of_the_controller(cluster, start_submitter, gate):
+    submitter = start_submitter(JOB)
     gate.wait_for_attempt(0)
     cluster.stop("controller")
     gate.let_through(0)
@@ -105,8 +105,8 @@ def test_a_job_outlives_a_restart_of_the_controller(cluster, start, gate):
     gate.check_output_is_of(0)
 
 
-def test_ctrl_c_cancels_the_elements_and_resume_runs_the_rest(sh, tmp_path, cluster, start, gate):
-    submitter = start(f"{JOB} --job-dir job")
+def test_ctrl_c_cancels_the_elements_and_resume_runs_the_rest(sh, tmp_path, cluster, start_submitter, gate):
+    submitter = start_submitter(f"{JOB} --job-dir job")
     process = gate.wait_for_attempt(0)[2]
     wait_for((tmp_path / "job/done/map-000000").exists)
     submitter.send_signal(signal.SIGINT)
@@ -120,15 +120,15 @@ def test_ctrl_c_cancels_the_elements_and_resume_runs_the_rest(sh, tmp_path, clus
     assert not list(tmp_path.glob("job/attempts/*_m_000000_1"))
 
 
-def test_resume_takes_over_the_elements_of_a_killed_submitter(sh, tmp_path, start, gate):
-    submitter = start(JOB)
+def test_resume_takes_over_the_elements_of_a_killed_submitter(sh, tmp_path, start_submitter, gate):
+    submitter = start_submitter(JOB)
     gate.wait_for_attempt(0)
     (job,) = tmp_path.glob(".pipes-job-*")
     assert b"still running" in sh(f"pipes-submit --resume {job}", status=1).err
     submitter.kill()
     submitter.wait()
 
-    submitter = start(f"pipes-submit --resume {job}")
+    submitter = start_submitter(f"pipes-submit --resume {job}")
     wait_for(lambda: "Taking over" in (tmp_path / "log").read_text())
     gate.let_through(0)
     assert submitter.wait(90) == 0
@@ -136,8 +136,8 @@ def test_resume_takes_over_the_elements_of_a_killed_submitter(sh, tmp_path, star
     check_each_attempt_ended_once(job)
 
 
-def test_resume_with_a_new_program_cancels_the_old_ones_elements(sh, tmp_path, start, gate):
-    submitter = start(f"{JOB} --job-dir job")
+def test_resume_with_a_new_program_cancels_the_old_ones_elements(sh, tmp_path, start_submitter, gate):
+    submitter = start_submitter(f"{JOB} --job-dir job")
     process = gate.wait_for_attempt(0)[2]
     submitter.kill()
     submitter.wait()
@@ -147,8 +147,8 @@ def test_resume_with_a_new_program_cancels_the_old_ones_elements(sh, tmp_path, s
     wait_for(lambda: has_ended(process))
 
 
-def test_scancel_fails_the_job(sh, tmp_path, cluster, start, gate):
-    submitter = start(JOB)
+def test_scancel_fails_the_job(sh, tmp_path, cluster, start_submitter, gate):
+    submitter = start_submitter(JOB)
     gate.wait_for_attempt(0)
     sh("scancel --partition=main")
     assert submitter.wait(60) == 1
@@ -156,8 +156,8 @@ def test_scancel_fails_the_job(sh, tmp_path, cluster, start, gate):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_job_that_cannot_start_says_why_and_can_be_cancelled(sh, tmp_path, start, gate):
-    submitter = start(f"{JOB} --sbatch=--hold")
+def test_a_job_that_cannot_start_says_why_and_can_be_cancelled(sh, tmp_path, start_submitter, gate):
+    submitter = start_submitter(f"{JOB} --sbatch=--hold")
     wait_for(lambda: (tmp_path / "log").exists() and "is waiting: JobHeldUser" in (tmp_path / "log").read_text())
     sh("scancel --partition=main")
     assert submitter.wait(60) == 1
@@ -170,8 +170,8 @@ def test_a_timeout_takes_the_job_out_of_the_queue(sh, cluster, gate):
     wait_for(lambda: not cluster.queue())
 
 
-def test_a_program_that_is_edited_in_the_queue_is_not_run(sh, tmp_path, cluster, start, gate):
-    submitter = start(JOB.replace("-files", "-D mapreduce.map.maxattempts=1 -files") + " --sbatch=--hold")
+def test_a_program_that_is_edited_in_the_queue_is_not_run(sh, tmp_path, cluster, start_submitter, gate):
+    submitter = start_submitter(JOB.replace("-files", "-D mapreduce.map.maxattempts=1 -files") + " --sbatch=--hold")
     wait_for(cluster.queue)
     write_script(tmp_path / "gate.sh", "cat")
     sh("scontrol release $(squeue --noheader --format=%F)")
@@ -179,8 +179,10 @@ def test_a_program_that_is_edited_in_the_queue_is_not_run(sh, tmp_path, cluster,
     assert "its last words: pipes-child: gate.sh has changed since" in (tmp_path / "log").read_text()
 
 
-def test_an_element_that_is_killed_every_time_fails_the_job(sh, tmp_path, start, gate):
-    submitter = start(JOB.replace("-files", "-D mapreduce.map.maxattempts=2 -files") + " --elements 12 --job-dir job")
+def test_an_element_that_is_killed_every_time_fails_the_job(sh, tmp_path, start_submitter, gate):
+    submitter = start_submitter(
+        JOB.replace("-files", "-D mapreduce.map.maxattempts=2 -files") + " --elements 12 --job-dir job"
+    )
     for number in range(2):
         sh(f"kill -KILL {gate.wait_for_attempt(number)[1]}")
     assert submitter.wait(60) == 1

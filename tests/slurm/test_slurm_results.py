@@ -57,7 +57,7 @@ def test_the_bytes_and_counters_are_the_local_runners(sh, tmp_path, name):
     assert sequence_files_aside(sh, "slurm") == sequence_files_aside(sh, "local")
     assert counters(slurm.err) == counters(local.err) != []
     assert (b"WARN" in slurm.err) == (b"WARN" in local.err)
-    assert not list(tmp_path.glob(".*"))
+    assert len(list(tmp_path.glob(".*"))) == (b"is given up" in slurm.err)  # Its repeat command needs the job folder.
 
 
 def sequence_files_aside(sh, folder):

@@ -140,7 +140,7 @@ std::optional<Event> parse_event(std::string_view line) {
   Event event{.journal = json.value("journal", ""), .host = json.value("host", "")};
   if (!choose_kind(json.at("event").get<std::string>(), event.what)) return std::nullopt;
   if (json.value("version", kJobFolderVersion) != kJobFolderVersion) {
-    throw PermanentError("the log is of version {}, and this release reads version {}",
+    throw PermanentError("the log has format version {}; this release reads version {}",
                          json["version"].dump(), kJobFolderVersion);
   }
   FieldReader reader{json};
