@@ -17,7 +17,7 @@ void Uplink::send(const Message& message) {
   const size_t size = message.bytes[0].size() + message.bytes[1].size();
   if (size > kMaxMessageBytes - kMaxMessageOverhead) {
     throw Error("cannot send " + std::string(type_of(message.code).name) + " with " + std::to_string(size) +
-                " bytes: the limit is 512 MiB a message");
+                " bytes: " + kMessageLimit);
   }
   std::string bytes;
   append_message(bytes, message);

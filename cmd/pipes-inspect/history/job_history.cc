@@ -65,10 +65,13 @@ JobHistory JobHistory::read(const std::string& folder) {
   const Configuration conf = load_job_settings(folder);
   const bool was_locked = is_locked(folder);  // First, so that a job that ends now is not taken for killed.
   JobState state;
-  std::unordered_map<const AttemptState*, Counters> counters_of;
+  const Counters no_counters;  // So that the attempts share their names.
+  std::unordered_map<const AttemptState*, event::AttemptFinished> ends;
   read_event_log(JobFolder(folder).events_path(), was_locked, [&](const Event& event) {
     const AttemptState* const attempt = state.apply(event);
-    if (const auto* finished = event.as<event::AttemptFinished>()) counters_of[attempt] = finished->counters;
+    if (const auto* finished = event.as<event::AttemptFinished>())
+      (ends[attempt] = {.status = finished->status, .counters = no_counters})
+          .counters.add(finished->counters);
   });
   if (state.job.job.empty()) throw PermanentError("the job in {} has not started", folder);
   const bool has_ended = state.state != RunState::kRunning;
@@ -87,7 +90,8 @@ JobHistory JobHistory::read(const std::string& folder) {
     if (attempt.state == RunState::kRunning) attempt.ended_ms = job.ended_ms;
     job.started_ms = std::min(job.started_ms, attempt.started_ms);
     const std::string dump = fmt::format("{}/attempts/{}/dump", folder, attempt.id);
-    job.attempts.push_back({attempt, std::move(counters_of[&attempt]), is_regular_file(dump) ? dump : ""});
+    if (attempt.state == RunState::kSucceeded) attempt.status = ends[&attempt].status;
+    job.attempts.push_back({attempt, std::move(ends[&attempt].counters), is_regular_file(dump) ? dump : ""});
   }
   // On a cluster, events come late and by other machines' clocks.
   std::ranges::stable_sort(job.attempts, {}, &AttemptHistory::started_ms);

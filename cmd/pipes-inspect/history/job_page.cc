@@ -213,11 +213,10 @@ preserveAspectRatio="none" height="{}">{}</svg><div class="axis"></div></div></d
 
   void add_counters() {
     start_table("counters", "Counters", R"(<th>Group<th>Name<th class="n">Total)");
-    for (const auto& [group, sums] : job_.counters.groups()) {
-      for (const auto& [name, sum] : sums)
-        add("<tr><td>{}<td>{}<td class=\"n\" data-n=\"{}\">{}\n", escape(group), escape(name), sum,
-            with_commas(sum));
-    }
+    job_.counters.for_each([&](CounterName counter, int64_t sum) {
+      add("<tr><td>{}<td>{}<td class=\"n\" data-n=\"{}\">{}\n", escape(counter.group), escape(counter.name),
+          sum, with_commas(sum));
+    });
     end_table();
   }
 

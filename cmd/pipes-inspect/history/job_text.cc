@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "event/counter_table.h"
 #include "history/job_history.h"
 
 namespace pipes {
@@ -58,7 +59,7 @@ Json to_json(const AttemptHistory& attempt) {
                {"input_size", attempt.input_size},
                {"input_done", attempt.input_done},
                {"status", attempt.status},
-               {"counters", attempt.counters.to_json()}};
+               {"counters", nullptr}};
   if (!attempt.host.empty()) json["host"] = attempt.host;
   if (!attempt.dump_path.empty()) json["dump"] = attempt.dump_path;
   if (attempt.state != RunState::kFailed) return json;
@@ -89,7 +90,11 @@ std::string job_text(const JobHistory& job, bool is_whole) {
   }
   text += attempt_table(lists_all ? "Attempts" : "Running", listed, most);
   if (job.attempts.size() > kSlowest) text += attempt_table("Slowest tasks", job.slowest(kSlowest), most);
-  if (job.counters.size() > 0) text += '\n' + job.counters.table() + '\n';
+  if (job.counters.size() > 0) {
+    text += '\n';
+    write_counter_table(job.counters, [&](std::string_view piece) { text += piece; });
+    text += '\n';
+  }
 
   const std::vector<JobHistory::Attempts> failures = job.failures();
   for (size_t i = 0; i < std::min(most, failures.size()); ++i) text += failure_text(failures[i]);
@@ -97,18 +102,21 @@ std::string job_text(const JobHistory& job, bool is_whole) {
 }
 
 std::string job_json(const JobHistory& job) {
-  Json json = {{"job", job.id},
-               {"name", job.name},
-               {"state", name_of(job.state)},
-               {"cause", job.cause},
-               {"started_ms", job.started_ms},
-               {"duration_ms", job.duration_ms()},
-               {"maps", to_json(job.count_tasks(Phase::kMap))},
-               {"reduces", to_json(job.count_tasks(Phase::kReduce))},
-               {"counters", job.counters.to_json()},
-               {"attempts", Json::array()}};
-  for (const AttemptHistory& attempt : job.attempts) json["attempts"].push_back(to_json(attempt));
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  const Json json = {{"job", job.id},
+                     {"name", job.name},
+                     {"state", name_of(job.state)},
+                     {"cause", job.cause},
+                     {"started_ms", job.started_ms},
+                     {"duration_ms", job.duration_ms()},
+                     {"maps", to_json(job.count_tasks(Phase::kMap))},
+                     {"reduces", to_json(job.count_tasks(Phase::kReduce))},
+                     {"counters", nullptr},
+                     {"attempts", Json::array()}};
+  std::string text = job.counters.dump_in(json);
+  text.resize(text.rfind(']'));
+  for (const AttemptHistory& attempt : job.attempts)
+    text += (text.back() == '[' ? "" : ",") + attempt.counters.dump_in(to_json(attempt));
+  return text + "]}\n";
 }
 
 }  // namespace pipes

@@ -66,11 +66,9 @@ class Side {
 
   Values counters() const {
     Values values;
-    const Counters totals = counters_.totals();
-    for (const auto& [group, sums] : totals.groups()) {
-      for (const auto& [name, sum] : sums)
-        values[quote_bytes(group) + " " + quote_bytes(name)] = std::to_string(sum);
-    }
+    counters_.totals().for_each([&](CounterName counter, int64_t sum) {
+      values[quote_bytes(counter.group) + " " + quote_bytes(counter.name)] = std::to_string(sum);
+    });
     return values;
   }
 

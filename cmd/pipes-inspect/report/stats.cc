@@ -225,10 +225,9 @@ std::string stats_text(Conversation& conversation, size_t top) {
 
   const Counters counters = stats.counters.totals();
   if (counters.size() > 0) text += "\nCounters\n";
-  for (const auto& [group, sums] : counters.groups()) {
-    for (const auto& [name, sum] : sums)
-      text += fmt::format("{:>12}  {}: {}\n", sum, printable(group), printable(name));
-  }
+  counters.for_each([&](CounterName counter, int64_t sum) {
+    text += fmt::format("{:>12}  {}: {}\n", sum, printable(counter.group), printable(counter.name));
+  });
 
   const auto hottest = stats.hot_keys.hottest(top);
   const std::string caveat = fmt::format(" (each count may be low by up to {})", stats.hot_keys.error());
@@ -252,7 +251,7 @@ std::string stats_json(Conversation& conversation, size_t top) {
     const auto& [direction, type, amount] = traffic;
     types.push_back({{"dir", direction}, {"type", type}, {"count", amount.count}, {"bytes", amount.bytes}});
   }
-  json["counters"] = stats.counters.totals().to_json();
+  json["counters"] = nullptr;
   Json& hot_keys = json["hot_keys"] = Json::array();
   for (const auto& [key, records] : stats.hot_keys.hottest(top))
     hot_keys.push_back({{"key", bytes_to_json(key)}, {"records", records}});
@@ -264,7 +263,7 @@ std::string stats_json(Conversation& conversation, size_t top) {
   Json& silences = json["silences"] = Json::array();
   for (const auto& [start_us, length_us, after] : stats.silences)
     silences.push_back({{"time", seconds(start_us)}, {"seconds", seconds(length_us)}, {"after", after}});
-  return json.dump() + '\n';
+  return stats.counters.totals().dump_in(json) + '\n';
 }
 
 }  // namespace pipes

@@ -134,20 +134,18 @@ ExpectedCounter::ExpectedCounter(const std::string& text) : name_("counter " + p
 }
 
 Verdict ExpectedCounter::compare(const Counters& counters) const {
-  std::map<std::string, int64_t> values;
-  for (const auto& [group, names] : counters.groups()) {
-    for (const auto& [name, value] : names) values[fmt::format("{}:{}", trim(group), trim(name))] += value;
-  }
-  const auto found = values.find(counter_);
-  const int64_t value = found == values.end() ? 0 : found->second;
+  std::optional<int64_t> found;
+  std::optional<std::string> meant;
+  counters.for_each([&](CounterName each, int64_t sum) {
+    const std::string name = fmt::format("{}:{}", trim(each.group), trim(each.name));
+    if (name == counter_) Counters::add_to(found ? *found : found.emplace(0), sum);
+    if (!found) meant = nearest(counter_, {meant.value_or(name), name});
+  });
+  const int64_t value = found.value_or(0);
   const bool passed = relation_.find(value < bound_ ? '<' : value > bound_ ? '>' : '=') != std::string::npos;
   std::string message =
       fmt::format("{} is {}, and {} {} was expected", printable(counter_), value, relation_, bound_);
-  if (found == values.end()) {
-    std::vector<std::string_view> names;
-    names.reserve(values.size());
-    for (const auto& entry : values) names.push_back(entry.first);
-    const std::optional<std::string> meant = nearest(counter_, names);
+  if (!found) {
     message += "; the job has no such counter";
     if (meant) message += fmt::format(". Did you mean {}?", printable(*meant));
     if (meant && passed) warn(counter_, message);

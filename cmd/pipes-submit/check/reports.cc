@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "event/counter_table.h"
 #include "tool/console.h"
 
 namespace pipes {
@@ -49,22 +50,28 @@ bool CheckReport::passed() const { return job.succeeded && std::ranges::all_of(v
 
 std::string junit_xml(const CheckReport& report) {
   const JobResult& job = report.job;
-  const std::string streams =
-      fmt::format("<system-out>{}</system-out><system-err>{}</system-err>", xml_text(job.counters.table()),
-                  xml_text(join(report.hazards, "\n")));
+  const std::string streams = fmt::format("<system-out></system-out><system-err>{}</system-err>",
+                                          xml_text(join(report.hazards, "\n")));
   const Verdict of_job{.passed = job.succeeded, .message = job.cause};
   std::string cases = test_case(report, "job", report.job_seconds, failure_element(of_job) + streams);
   for (const Verdict& verdict : report.verdicts)
     cases += test_case(report, verdict.name, verdict.seconds, failure_element(verdict));
   for (const std::string& name : report.unrun_checks)
     cases += test_case(report, name, 0, "<skipped message=\"the job failed\"/>");
-  return fmt::format(
+  const std::string frame = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{:.3f}\">\n"
       "{}  </testsuite>\n</testsuites>\n",
       xml_text(report.name), 1 + report.verdicts.size() + report.unrun_checks.size(),
       !job.succeeded + std::ranges::count(report.verdicts, false, &Verdict::passed),
       report.unrun_checks.size(), total_seconds(report), cases);
+  // The table may have megabytes, and so is held only once.
+  const size_t place = frame.find("</system-out>");
+  std::string text = frame.substr(0, place);
+  text.reserve(frame.size() + Counters::kMaxJobBytes);
+  write_counter_table(job.counters, [&](std::string_view piece) { text += xml_text(piece); });
+  text.append(frame, place);
+  return text;
 }
 
 std::string summary_json(const CheckReport& report) {
@@ -100,13 +107,13 @@ std::string summary_json(const CheckReport& report) {
         {"map_seconds", report.map_seconds},
         {"job_seconds", report.job_seconds},
         {"total_seconds", total_seconds(report)}}},
-      {"counters", job.counters.to_json()},
+      {"counters", nullptr},
       {"failed_attempts", attempts},
       {"hazards", report.hazards},
       {"checks", checks},
       {"shake",
        report.shake_seed ? Json{{"seed", *report.shake_seed}, {"depends_on", report.depends_on}} : Json()}};
-  return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return job.counters.dump_in(summary, 2) + "\n";
 }
 
 void print_verdicts(const CheckReport& report, bool quiet) {

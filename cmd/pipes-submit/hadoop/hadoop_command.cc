@@ -74,7 +74,8 @@ int HadoopCommand::conclude(const Submission& job, bool succeeded) const {
 }
 
 void HadoopCommand::write_log(const LogRecord& record) {
-  if (record.level == Level::kTaskOutput) return print_task_output(record.message);
+  if (record.level == Level::kTaskOutput || record.logger == kSameRecord)
+    return print_task_output(record.message);
   print_to_stderr(format_hadoop_log(record, std::chrono::system_clock::now()));
 }
 

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
+#include "event/counter_table.h"
 #include "storage/storage.h"
 #include "task/stop.h"
 
@@ -31,16 +32,20 @@ std::string failure_without_id(const AttemptState& attempt) {
 
 void warn_of_many_counters(const Counters& counters, int64_t most) {
   if (std::cmp_less_equal(counters.size(), most)) return;
-  const auto rank = [](const auto& group) {
-    return std::pair(group.first != counter::kFramework, group.second.size());
+  using Group = std::pair<std::string_view, size_t>;
+  const auto rank = [](const Group& group) {
+    return std::pair(group.first != counter::kFramework, group.second);
   };
-  const auto& [name, group] =
-      *std::max_element(counters.groups().begin(), counters.groups().end(),
-                        [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
-  warn_hazard("counters",
-              fmt::format("Too many counters: {} max={}, which fails a job on Hadoop. The group "
-                          "\"{}\" has {}; use fewer, or raise {}",
-                          counters.size(), most, excerpt(name), group.size(), keys.max_counters.name));
+  Group largest(counter::kFramework, 0);
+  Group current;
+  counters.for_each([&](CounterName each, int64_t) {
+    current = {each.group, each.group == current.first ? current.second + 1 : 1};
+    if (rank(largest) < rank(current)) largest = current;
+  });
+  warn_hazard("counters", fmt::format("Too many counters: {} max={}, which fails a job on Hadoop. The group "
+                                      "\"{}\" has {}; use fewer, or raise {}",
+                                      counters.size(), most, excerpt(largest.first), largest.second,
+                                      keys.max_counters.name));
 }
 
 }  // namespace
@@ -144,7 +149,7 @@ void log_end_of_job(const JobResult& result) {
                         : "Task failed " +
                               AttemptId{result.id, given_up->task.phase, given_up->task.number}.task_id()));
   }
-  log(Level::kInfo, result.counters.table());
+  log_counter_table(result.counters);
   if (!result.succeeded) log(Level::kError, result.cause);
 }
 

@@ -50,15 +50,13 @@ bool has_ended(const PhaseProgress& phase) { return phase.ended_tasks >= phase.t
 std::string programs_counters(const Counters& counters) {
   std::string text;
   size_t count = 0;
-  for (const auto& [group, names] : counters.groups()) {
+  counters.for_each([&](CounterName own, int64_t value) {
+    const auto [group, name] = own;
     if (group == counter::kJob || group == counter::kFramework || group == counter::kBytesRead.group ||
         group == counter::kBytesWritten.group)
-      continue;
-    for (const auto& [name, value] : names) {
-      if (++count <= kShownCounters)
-        text += fmt::format("  {}:{}={}\n", excerpt(group), excerpt(name), value);
-    }
-  }
+      return;
+    if (++count <= kShownCounters) text += fmt::format("  {}:{}={}\n", excerpt(group), excerpt(name), value);
+  });
   if (count > kShownCounters)
     text +=
         fmt::format("  and {}; --summary has them all\n", count_of(count - kShownCounters, "more counter"));

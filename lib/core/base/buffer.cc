@@ -11,9 +11,9 @@ namespace {
 // A record of the largest size still needs room for its framing.
 constexpr size_t kMaxWindowBytes = kMaxRecordBytes + (size_t{1} << 20);
 
-PermanentError record_too_long(uint64_t position) {
-  return PermanentError("the record at byte {} is longer than the limit of {} MiB", position,
-                        kMaxRecordBytes >> 20);
+LimitError record_too_long(uint64_t position) {
+  return LimitError("the record at byte {} is longer than the limit of {} MiB", position,
+                    kMaxRecordBytes >> 20);
 }
 
 }  // namespace

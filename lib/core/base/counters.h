@@ -1,16 +1,24 @@
 #pragma once
 
+#include <array>
+#include <bitset>
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/bytes.h"
 #include "base/json.h"
 
 namespace pipes {
 
 struct CounterName {
+  auto operator<=>(const CounterName&) const = default;
+
   std::string_view group;
   std::string_view name;
 };
@@ -37,28 +45,56 @@ inline constexpr CounterName kBytesRead{"File Input Format Counters ", "Bytes Re
 inline constexpr CounterName kBytesWritten{"File Output Format Counters ", "Bytes Written"};
 }  // namespace counter
 
-// Named sums, in groups. Sums wrap at 64 bits, as Java's do. Not thread-safe.
+// Named sums, in groups. Broken UTF-8 in names is replaced, as Hadoop replaces it. One thread may use it at a
+// time. Copies share their names, from any thread, so each attempt of a job costs only 8 bytes a counter.
 class Counters {
  public:
-  using Group = std::map<std::string, int64_t, std::less<>>;
+  using Visit = std::function<void(CounterName, int64_t sum)>;
 
-  // Returns whether the counter is new. Adding 0 creates it too.
-  bool add(CounterName counter, int64_t amount);
-  void add(const Counters& other);
+  // The limit on a job's names, of groups and of counters. Each counts as its length and kBytesOfName.
+  static constexpr size_t kMaxJobBytes = size_t{8} << 20;
+  static constexpr size_t kBytesOfName = 16;
+
+  // Sums wrap at 64 bits, as Java's do.
+  static void add_to(int64_t& sum, int64_t amount) { __builtin_add_overflow(sum, amount, &sum); }
+
+  Counters();
+
+  // These create what is missing, and throw LimitError if the shared names would pass `max_bytes`. A sum
+  // stays where it is.
+  int64_t& sum_of(CounterName counter, size_t max_bytes = SIZE_MAX);
+  void add(CounterName counter, int64_t amount) { add_to(sum_of(counter), amount); }
+  void add(const Counters& other, size_t max_bytes = SIZE_MAX);
 
   std::optional<int64_t> find(CounterName counter) const;
-  const std::map<std::string, Group, std::less<>>& groups() const { return groups_; }
-  size_t size() const;
+  size_t size() const { return size_; }
+  void for_each(const Visit& visit, bool (*precedes)(CounterName, CounterName) = by_name) const;
 
-  // "Counters: N" and the table under it, in Hadoop's order, with no final line end.
-  std::string table() const;
+  // In JSON they are {"GROUP": {"NAME": N}}, but never a tree, which would be ten times their size. This is
+  // the text of `object`, with them in place of its null "counters", or of itself if it is null. The start of
+  // a long text goes to `overflow` instead, if there is one.
+  std::string dump_in(const Json& object, int indent = -1, ByteSink* overflow = nullptr) const;
 
-  // {"GROUP": {"NAME": N}}. Broken UTF-8 in names is replaced, as Hadoop replaces it.
-  Json to_json() const;
-  static Counters from_json(const Json& json);
+  // As parse_json_object(), but it adds the field "counters", or the whole, to these and leaves that empty.
+  Json parse_from(std::string_view text, std::string_view what, bool is_whole = false);
 
  private:
-  std::map<std::string, Group, std::less<>> groups_;
+  static constexpr uint32_t kPageSums = 16;
+
+  struct Names;
+  struct Page {
+    std::array<int64_t, kPageSums> sums{};
+    std::bitset<kPageSums> is_used;
+  };
+
+  static bool by_name(CounterName a, CounterName b) { return a < b; }
+  int64_t& sum_at(uint32_t id);
+  int64_t value_at(uint32_t id) const { return pages_.at(id / kPageSums).sums[id % kPageSums]; }
+  std::vector<uint32_t> ids() const;
+
+  std::shared_ptr<Names> names_;
+  std::map<uint32_t, Page> pages_;  // By the number of a name.
+  size_t size_ = 0;
 };
 
 }  // namespace pipes

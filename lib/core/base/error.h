@@ -24,6 +24,12 @@ class PermanentError : public Error {
   using Error::Error;
 };
 
+// Something is larger than a limit that the manual states.
+class LimitError : public PermanentError {
+ public:
+  using PermanentError::PermanentError;
+};
+
 // A command line or a setting that makes no sense, found before any work is done.
 class UsageError : public PermanentError {
  public:

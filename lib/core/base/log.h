@@ -17,6 +17,9 @@ enum class Level {
   kTaskOutput,  // What a task printed on stderr: whole lines, with no heading of ours.
 };
 
+// In place of a logger: more lines of the record before, which get no heading.
+inline constexpr std::string_view kSameRecord;
+
 struct LogRecord {
   Level level;
   std::string_view logger;  // The Hadoop logger that wrappers expect the message from.

@@ -109,10 +109,9 @@ void SegmentWriter::take_block(std::span<char> headroom_and_block, std::optional
 
 void SegmentWriter::finish() {
   end_block();
-  const Json trailer = {{"records", count()},
-                        {"checksum", fmt::format("{:016x}", checksum_)},
-                        {"counters", counters_.to_json()}};
-  write_frame(sink_, kTrailer, trailer.dump());
+  const Json trailer = {
+      {"records", count()}, {"checksum", fmt::format("{:016x}", checksum_)}, {"counters", nullptr}};
+  write_frame(sink_, kTrailer, counters_.dump_in(trailer));
 }
 
 bool starts_as_stream(InputBuffer& input) {
@@ -191,12 +190,12 @@ bool StreamReader::next_segment() {
 
 void StreamReader::read_trailer(std::string_view payload) {
   try {
-    const Json trailer = parse_json_object(payload, "a segment's trailer");
+    const Json trailer = counters_.parse_from(payload, "a segment's trailer");
     if (trailer.at("records") != count_ || trailer.at("checksum") != fmt::format("{:016x}", checksum_)) {
       throw Error("blocks are missing or out of order: the trailer counts {} records, and {} came",
                   trailer["records"].dump(), count_);
     }
-    counters_.add(Counters::from_json(trailer.at("counters")));
+    if (!trailer.contains("counters")) throw Error("the trailer has no counters");
   } catch (const std::exception& error) {
     fail(error.what());
   }

@@ -150,8 +150,8 @@ std::optional<size_t> TypedBytesMeter::measure(std::string_view bytes) {
       if (bytes.size() - size_ < 5) break;
       const int64_t length = get_big_endian<int32_t>(&bytes[size_ + 1]);
       if (length < 0 || length > static_cast<int64_t>(kMaxRecordBytes)) {
-        throw PermanentError("expected a typed bytes length from 0 to the limit of {}, got {}",
-                             kMaxRecordBytes, length);
+        throw LimitError("expected a typed bytes length from 0 to the limit of {}, got {}", kMaxRecordBytes,
+                         length);
       }
       values = code == kVector ? length : code == kMap ? 2 * length : 0;
       size += 4 + static_cast<size_t>(values == 0 ? length : 0);
@@ -162,8 +162,7 @@ std::optional<size_t> TypedBytesMeter::measure(std::string_view bytes) {
     size_ += size;
 
     if (values != 0) {
-      if (depth_ == kMaxTypedBytesDepth)
-        throw PermanentError("typed bytes nest past the limit of {}", depth_);
+      if (depth_ == kMaxTypedBytesDepth) throw LimitError("typed bytes nest past the limit of {}", depth_);
       values_left_[depth_++] = values;
       continue;
     }

@@ -127,7 +127,8 @@ void Tool::resolve_settings() {
 void Tool::write_log(const LogRecord& record) const {
   if (invocation_.quiet && (record.level == Level::kInfo || record.level == Level::kTaskOutput)) return;
   if (emulation_) return emulation_->write_log(record);
-  if (record.level == Level::kTaskOutput) return print_task_output(record.message);
+  if (record.level == Level::kTaskOutput || record.logger == kSameRecord)
+    return print_task_output(record.message);
   print_error(app_->get_name(),
               fmt::format("{}{}", record.level == Level::kWarning ? "warning: " : "", record.message));
 }

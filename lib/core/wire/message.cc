@@ -80,10 +80,10 @@ class Parser {
  private:
   size_t used() const { return static_cast<size_t>(at_ - start_); }
 
-  bool refuse(const char* reason, int64_t number) {
+  bool refuse(const char* reason, int64_t number, size_t length = 0) {
     reason_ = reason;
     bad_number_ = number;
-    result_ = {Parsed::kMalformed, 0};
+    result_ = {Parsed::kMalformed, length};
     return false;
   }
 
@@ -100,7 +100,7 @@ class Parser {
     if (!vint(size)) return false;
     if (size < 0) return refuse("a negative length", size);
     if (used() + static_cast<uint64_t>(size) > kMaxMessageBytes)
-      return refuse("a length past the limit of 512 MiB a message", size);
+      return refuse("a length past the limit of 512 MiB a message", size, used() + size);
     if (!need(size)) return false;
     value = {std::exchange(at_, at_ + size), static_cast<size_t>(size)};
     return true;

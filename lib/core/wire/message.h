@@ -19,6 +19,7 @@
 namespace pipes {
 
 inline constexpr size_t kMaxMessageBytes = size_t{512} << 20;
+inline constexpr const char* kMessageLimit = "the limit is 512 MiB a message";
 inline constexpr size_t kMaxConfPairs = size_t{1} << 20;
 
 // How a child finds its parent.
@@ -87,6 +88,7 @@ struct Parsed {
 
   Status status;
   // kWhole: the message's length. kNeedsMore: it is at least this long, which is more than was given.
+  // kMalformed: the length that was refused, if that is the fault.
   size_t size;
 };
 

@@ -74,7 +74,10 @@ struct FieldWriter {
     return *this;
   }
   FieldWriter& operator()(const char* name, Phase phase) { return (*this)(name, name_of(phase)); }
-  FieldWriter& operator()(const char* name, const Counters& sums) { return (*this)(name, sums.to_json()); }
+  FieldWriter& operator()(const char* name, const Counters& sums) {
+    counters = &sums;
+    return (*this)(name, nullptr);
+  }
   void operator()(const char* name, const std::optional<ExitStatus>& exit) {
     if (exit) json[name] = exit->code;
     if (exit && exit->signal != 0) json["signal"] = exit->signal;
@@ -82,6 +85,7 @@ struct FieldWriter {
   void bytes(const char* name, const std::string& value) { json[name] = bytes_to_json(value); }
 
   Json& json;
+  const Counters* counters = nullptr;
 };
 
 struct FieldReader {
@@ -97,10 +101,11 @@ struct FieldReader {
 
   static void read(const Json& field, auto& value) { field.get_to(value); }
   static void read(const Json& field, std::string& text) { text = bytes_from_json(field); }
-  static void read(const Json& field, Counters& sums) { sums = Counters::from_json(field); }
+  void read(const Json&, Counters& sums) { sums = std::move(counters); }
   static void read(const Json& field, Phase& phase) { phase = field == "map" ? Phase::kMap : Phase::kReduce; }
 
   const Json& json;
+  Counters& counters;
 };
 
 template <typename... Kinds>
@@ -130,20 +135,22 @@ std::string to_json_line(const Event& event) {
   if (name == nullptr) return "";
   writer("event", name);
   if (!event.journal.empty()) writer("journal", event.journal)("host", event.host);
+  if (writer.counters != nullptr) return writer.counters->dump_in(json) + "\n";
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 bool is_whole_event(std::string_view line) { return Json::accept(line); }
 
 std::optional<Event> parse_event(std::string_view line) {
-  const Json json = parse_json_object(line, "an event");
+  Counters counters;
+  const Json json = counters.parse_from(line, "an event");
   Event event{.journal = json.value("journal", ""), .host = json.value("host", "")};
   if (!choose_kind(json.at("event").get<std::string>(), event.what)) return std::nullopt;
   if (json.value("version", kJobFolderVersion) != kJobFolderVersion) {
     throw PermanentError("the log has format version {}; this release reads version {}",
                          json["version"].dump(), kJobFolderVersion);
   }
-  FieldReader reader{json};
+  FieldReader reader{json, counters};
   reader("time_ms", event.time_ms);
   std::visit([&](auto& kind) { visit_fields(kind, reader); }, event.what);
   return event;

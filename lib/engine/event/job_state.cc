@@ -32,7 +32,7 @@ const AttemptState* JobState::apply(const Event& event) {
     PhaseProgress& phase = phases_[static_cast<int>(ended->task.phase)];
     ++phase.ended_tasks;
     phase.input_done += ended->input_size;
-    if (ended->counters) counters.add(*ended->counters);
+    if (ended->counters) counters.add(*ended->counters, Counters::kMaxJobBytes);
   }
   if (const auto* finished = event.as<event::JobFinished>()) {
     state = finished->succeeded ? RunState::kSucceeded : RunState::kFailed;
@@ -47,6 +47,7 @@ const AttemptState* JobState::apply(const Event& event) {
   if (event.as<event::AttemptFinished>()) {
     attempt->state = RunState::kSucceeded;
     attempt->input_done = attempt->input_size;
+    std::string().swap(attempt->status);
   }
   if (const auto* failed = event.as<event::AttemptFailed>()) {
     attempt->state = RunState::kFailed;

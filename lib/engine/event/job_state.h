@@ -29,7 +29,7 @@ struct AttemptState {
   std::string input;
   uint64_t input_size = 0;
   uint64_t input_done = 0;
-  std::string status;
+  std::string status;  // Forgotten when it succeeds, since a job may have very many tasks.
 
   // If it failed.
   Failure failure;

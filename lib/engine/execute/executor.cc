@@ -165,9 +165,19 @@ void Executor::reduce(int partition, const SetIdle& set_idle) {
   source.release(partition);
 }
 
+// The counters of a task that is done already. One is read at a time, since each has its own names till then.
+std::optional<Counters> Executor::recover(TaskId task) {
+  const std::lock_guard lock(recovery_mutex_);
+  const std::optional<Counters> stored = committer_.recover_task(task);
+  if (!stored) return std::nullopt;
+  Counters counters = job_.context.no_counters;
+  counters.add(*stored, Counters::kMaxJobBytes);
+  return counters;
+}
+
 void Executor::run_task(const Task& task, const SetIdle& set_idle) {
   job_.context.check_stop();
-  if (std::optional<Counters> counters = committer_.recover_task(task.id)) {
+  if (std::optional<Counters> counters = recover(task.id)) {
     if (task.id.phase == Phase::kMap && tasks_.map_sink != nullptr) tasks_.map_sink->recover(task.id.number);
     return emit({event::TaskEnded{task.id, task.input_size, std::move(counters)}});
   }
@@ -227,7 +237,7 @@ std::optional<Failure> Executor::run_attempt(const Task& task, Attempt& attempt)
   recorder_.end(attempt, true);
   if (!committer_.commit_attempt(attempt.id, attempt.counters)) {
     emit({event::AttemptStopped{name, "another attempt finished first"}});
-    emit({event::TaskEnded{task.id, task.input_size, committer_.recover_task(task.id)}});
+    emit({event::TaskEnded{task.id, task.input_size, recover(task.id)}});
     return std::nullopt;
   }
   if (output) output->commit();

@@ -67,6 +67,7 @@ class Executor {
   void map(const NumberedSplit& numbered, const SetIdle& set_idle);
   void end_maps();
   void reduce(int partition, const SetIdle& set_idle);
+  std::optional<Counters> recover(TaskId task);
   void run_task(const Task& task, const SetIdle& set_idle);
   std::optional<Failure> run_attempt(const Task& task, Attempt& attempt);
   void fail_attempt(const Task& task, const Attempt& attempt, Failure failure, bool is_final);
@@ -82,6 +83,8 @@ class Executor {
   std::mutex mutex_;
   std::set<int> given_up_[2];
   std::set<int> failed_reduces_;  // The log offers to repeat any of them.
+
+  std::mutex recovery_mutex_;
 };
 
 }  // namespace pipes

@@ -141,7 +141,9 @@ std::string JobFolder::folder_of(TaskId task) const {
 void JobFolder::seal(const AttemptId& attempt, const Counters& counters, const std::string& recipe) const {
   const std::string folder = make_folder_for(attempt);
   write_file(folder + "/output.checksum", fingerprint_of(output_in(folder)), 0600);
-  write_file(folder + "/counters.json", counters.to_json().dump(), 0600);
+  File sums = File::create(folder + "/counters.json", 0600);
+  sums.write(counters.dump_in(nullptr, -1, &sums));
+  sums.finish();
   write_seal(folder, recipe, Durability::kCached);
 }
 
@@ -205,7 +207,9 @@ std::vector<std::string> JobFolder::runs_of_maps() const {
 std::optional<Counters> JobFolder::counters_of(TaskId task) const {
   if (!path_exists(folder_of(task))) return std::nullopt;
   const std::string path = folder_of(task) + "/counters.json";
-  return Counters::from_json(parse_json_object(read_file(path), path));
+  Counters counters;
+  counters.parse_from(read_file(path), path, /*is_whole=*/true);
+  return counters;
 }
 
 std::vector<std::string> JobFolder::links_to_results() const {

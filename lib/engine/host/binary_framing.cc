@@ -32,7 +32,7 @@ class PairReader final : public RecordSource {
       if (take_pair()) continue;
       if (!records_.empty()) break;
       if (input_.fill()) continue;
-      if (!input_.view().empty()) fail("it ends before the pair does");
+      if (!input_.view().empty()) throw Error("{}", complaint("it ends before the pair does"));
       break;
     }
     return {records_};
@@ -46,15 +46,16 @@ class PairReader final : public RecordSource {
       const size_t size = cutter_.cut(input_.view(), pair);
       if (size > 0) records_.push_back(pair);
       return !input_.take(size).empty();
-    } catch (const Error& error) {
-      fail(error.what());
+    } catch (const LimitError& error) {
+      throw LimitError("{}", complaint(error.what()));
+    } catch (const Error& error) {  // Not permanent: a command that was cut short may do better next time.
+      throw Error("{}", complaint(error.what()));
     }
   }
 
-  // Not permanent: a command that was cut short may do better in another attempt.
-  [[noreturn]] void fail(std::string_view reason) const {
+  std::string complaint(std::string_view reason) const {
     const std::string_view framing = cutter_.type() == Type::kBytes ? "rawbytes" : "typedbytes";
-    throw Error("bad {} in the pair at byte {}: {}", framing, input_.position(), reason);
+    return fmt::format("bad {} in the pair at byte {}: {}", framing, input_.position(), reason);
   }
 
   InputBuffer input_;
@@ -92,8 +93,8 @@ inline size_t PairCutter::measure(std::string_view bytes) {
   if (bytes.size() < kRawLengthBytes) return 0;
   const size_t length = get_big_endian<uint32_t>(bytes.data());
   if (length > kMaxRecordBytes) {
-    throw PermanentError("expected a length from 0 to the limit of {} MiB, got {}", kMaxRecordBytes >> 20,
-                         static_cast<int32_t>(length));
+    throw LimitError("expected a length from 0 to the limit of {} MiB, got {}", kMaxRecordBytes >> 20,
+                     static_cast<int32_t>(length));
   }
   return bytes.size() - kRawLengthBytes < length ? 0 : kRawLengthBytes + length;
 }

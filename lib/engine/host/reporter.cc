@@ -63,12 +63,12 @@ Reporter::Reporter(Attempt& attempt, bool is_ignored)
     : ReportParser(attempt.conf.get(keys.reporter_prefix)), attempt_(attempt), is_ignored_(is_ignored) {}
 
 void Reporter::on_counter(CounterName counter, int64_t amount) {
-  if (!is_ignored_) attempt_.count(counter, amount);
+  if (!is_ignored_) Counters::add_to(attempt_.sum_of(counter), amount);
 }
 
 void Reporter::on_status(std::string_view status) {
   if (is_ignored_) return;
-  attempt_.status = status;
+  attempt_.set_status(status);
   has_set_status_ = true;
 }
 

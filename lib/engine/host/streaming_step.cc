@@ -112,6 +112,8 @@ class CommandRun {
       return reader.read();
     } catch (const AttemptError&) {
       throw;
+    } catch (const LimitError& error) {
+      child_.fail(fmt::format("cannot read the command's output: {}", error.what()), {}, true);
     } catch (const Error& error) {
       if (channel.is_at_end()) check_exit();  // A crash explains a record that is cut short.
       child_.fail(fmt::format("cannot read the command's output: {}", error.what()));

@@ -6,7 +6,7 @@ namespace {
 // The length of the response to the challenge, so that offsets are those of the whole uplink.
 constexpr uint64_t kHandshakeBytes = 30;
 
-// Ids count from 0, and may skip no more than this.
+// Ids count from 0, and may skip no more than this in all.
 constexpr int64_t kMaxIdGap = 1 << 16;
 
 bool is_any_bytes(Type type) { return type == Type::kText || type == Type::kBytes; }
@@ -22,9 +22,10 @@ Uplink::Uplink(Attempt& attempt, Child& child, ByteSource& socket, Schema schema
       records_(kBatchRecords),
       partitions_(kBatchRecords) {}
 
-void Uplink::fail(const std::string& what) {
+void Uplink::fail(const std::string& what, bool is_permanent) {
   child_.fail(
-      fmt::format("{} at byte {} of what the program sent", what, kHandshakeBytes + input_.position()));
+      fmt::format("{} at byte {} of what the program sent", what, kHandshakeBytes + input_.position()), {},
+      is_permanent);
 }
 
 Batch Uplink::read_records() {
@@ -66,13 +67,16 @@ Batch Uplink::read() {
     }
     Message message;
     const Parsed parsed = parse_any_message(Direction::kUp, input_.view(), message);
-    if (parsed.status == Parsed::kMalformed) fail(describe_malformed(Direction::kUp, input_.view()));
+    if (parsed.status == Parsed::kMalformed)
+      fail(describe_malformed(Direction::kUp, input_.view()), parsed.size > kMaxMessageBytes);
     if (parsed.status == Parsed::kWhole) {
       take_other(message);
       input_.take(parsed.size);
     } else if (!input_.require(parsed.size)) {
       child_.wait_for_end(std::chrono::seconds(2));
-      child_.fail("the program closed its connection without sending DONE");
+      // Our client library refuses a message that is too long before we can.
+      const bool has_met_limit = attempt_.log.tail(0).find(kMessageLimit) != std::string::npos;
+      child_.fail("the program closed its connection without sending DONE", {}, has_met_limit);
     }
   }
   return {};
@@ -80,32 +84,25 @@ Batch Uplink::read() {
 
 void Uplink::register_counter(const Message& message) {
   const int64_t id = message.numbers[0];
-  if (id < 0 || id > std::ssize(sum_by_id_) + kMaxIdGap)
+  if (id < 0 || id > registrations_++ + kMaxIdGap)
     fail(fmt::format("a counter id that is out of sequence ({})", id));
-  const auto [sum, is_new] =
-      sums_.try_emplace({std::string(message.bytes[0]), std::string(message.bytes[1])});
-  if (is_new) attempt_.count({message.bytes[0], message.bytes[1]}, 0);
   sum_by_id_.resize(std::max(sum_by_id_.size(), static_cast<size_t>(id) + 1));
-  sum_by_id_[id] = &sum->second;
+  sum_by_id_[id] = &attempt_.sum_of({message.bytes[0], message.bytes[1]});
 }
 
 void Uplink::take_other(const Message& message) {
   switch (message.code) {
-    case Code::kStatus: attempt_.status = message.bytes[0].substr(0, 4096); break;
+    case Code::kStatus: attempt_.set_status(message.bytes[0]); break;
     case Code::kProgress: break;
     case Code::kRegisterCounter: register_counter(message); break;
     case Code::kIncrementCounter: {
       const auto id = static_cast<uint64_t>(message.numbers[0]);
       if (id >= sum_by_id_.size() || sum_by_id_[id] == nullptr)
         fail(fmt::format("an increment of the counter {}, which was never registered,", message.numbers[0]));
-      *sum_by_id_[id] += static_cast<uint64_t>(message.numbers[1]);
+      Counters::add_to(*sum_by_id_[id], message.numbers[1]);
       break;
     }
-    case Code::kDone:
-      for (const auto& [name, sum] : sums_)
-        attempt_.count({name.first, name.second}, static_cast<int64_t>(sum));
-      is_done_ = true;
-      break;
+    case Code::kDone: is_done_ = true; break;
     default: fail(fmt::format("an unexpected {}", type_of(message.code).name));
   }
 }

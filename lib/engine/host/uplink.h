@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <vector>
 
 #include "host/child.h"
@@ -24,7 +24,7 @@ class Uplink final : public RecordSource {
   Batch read_records();
   void take_other(const Message& message);
   void register_counter(const Message& message);
-  [[noreturn]] void fail(const std::string& what);
+  [[noreturn]] void fail(const std::string& what, bool is_permanent = false);
 
   Attempt& attempt_;
   Child& child_;
@@ -36,8 +36,8 @@ class Uplink final : public RecordSource {
   bool is_done_ = false;
 
   // Many ids may name one counter, since Apache's client registers one anew on each getCounter().
-  std::map<std::pair<std::string, std::string>, uint64_t> sums_;
-  std::vector<uint64_t*> sum_by_id_;
+  std::deque<int64_t*> sum_by_id_;
+  int64_t registrations_ = 0;
 };
 
 }  // namespace pipes

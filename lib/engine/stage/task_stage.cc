@@ -1,8 +1,8 @@
 #include "stage/task_stage.h"
 
-#include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
+#include "event/counter_table.h"
 
 namespace pipes {
 namespace {
@@ -60,7 +60,7 @@ void TaskStage::finish(const Counters& earlier) {
   committer_->commit_job();
   standard_output_.finish();
   state_.counters.add(earlier);
-  if (options_.shows_counters) log(Level::kInfo, state_.counters.table());
+  if (options_.shows_counters) log_counter_table(state_.counters);
 }
 
 void TaskStage::begin(Attempt& attempt) {

@@ -27,7 +27,7 @@ std::string Failure::text(size_t max_stderr_lines) const {
 }
 
 Attempt::Attempt(JobContext& its_context, AttemptId its_id, Configuration job_conf)
-    : context(its_context), id(std::move(its_id)), conf(std::move(job_conf)) {
+    : context(its_context), id(std::move(its_id)), conf(std::move(job_conf)), counters(context.no_counters) {
   conf.set(keys.task_id, id.task_id());
   conf.set(keys.attempt_id, id.text());
   conf.set(keys.task_is_map, id.phase == Phase::kMap);
@@ -56,13 +56,20 @@ std::string Attempt::temporary_folder() {
   return path;
 }
 
-void Attempt::count(CounterName counter, int64_t amount) {
+int64_t& Attempt::sum_of(CounterName counter) {
   constexpr size_t kMaxCounters = 100'000;
-  if (counters.add(counter, amount) && ++counter_count_ > kMaxCounters) {
-    throw PermanentError(
-        "the task made more than the limit of {} counters, the last of them in the group \"{}\"",
-        kMaxCounters, excerpt(counter.group));
+  const size_t size_before = counters.size();
+  int64_t& sum = counters.sum_of(counter, Counters::kMaxJobBytes);
+  if (counters.size() > size_before && ++counter_count_ > kMaxCounters) {
+    throw LimitError("the task made more than the limit of {} counters, the last of them in the group \"{}\"",
+                     kMaxCounters, excerpt(counter.group));
   }
+  return sum;
+}
+
+void Attempt::set_status(std::string_view text) {
+  constexpr size_t kMaxStatusBytes = 4096;
+  status = text.substr(0, kMaxStatusBytes);
 }
 
 }  // namespace pipes

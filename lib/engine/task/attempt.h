@@ -69,8 +69,12 @@ class Attempt {
   // Also private, and inside folder().
   std::string temporary_folder();
 
-  // Adds to one of the program's counters. Throws PermanentError if it has more than any program should.
-  void count(CounterName counter, int64_t amount);
+  // One of the program's counters, which stays where it is. Throws LimitError if the task has too many, or
+  // the job's names are too long.
+  int64_t& sum_of(CounterName counter);
+
+  // Cuts a long one.
+  void set_status(std::string_view text);
 
   JobContext& context;
   const AttemptId id;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/counters.h"
 #include "base/log.h"
 #include "os/channel.h"
 #include "os/process.h"
@@ -30,6 +31,7 @@ class JobContext {
   Keeper& keeper;
   Log log;
   Flag stop;
+  const Counters no_counters;  // Each attempt starts from a copy, and so shares the names with the others.
 
   // The Job fills these in, before any attempt starts.
   std::string scratch_folder;  // Goes when the context does.

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.jobs import log_of, write
+from support.jobs import JAVA, log_of, write
 from support.recorded_traffic import TASKS, TEXT, lines_of, meaning, messages, recorded
 
 HANDSHAKE_BYTES = 30
@@ -62,6 +62,13 @@ def test_our_host_fails_an_uplink_with_no_done(sh):
 )
 def test_our_host_names_what_breaks_the_protocol(sh, uplink, words):
     assert words in log_of(host(sh, "map-partition-combine", uplink, status=1))
+
+
+@pytest.mark.parametrize(("uplink", "attempts"), [(b"2\x8c\x7f\xff\xff\xff", 1), (b"2\xff", 4)])
+def test_a_message_past_the_limit_is_the_one_fault_that_is_not_tried_again(sh, uplink, attempts):
+    host(sh, "map-piped", uplink, status=1)
+    job = f"DOWNLINK_END= pipes-submit {JAVA} -D mapreduce.job.maps=1 -input in -output out -program ./child"
+    assert log_of(sh(job, status=1)).count("Status : FAILED") == attempts
 
 
 @pytest.mark.parametrize(("manner", "who"), [("wrong digest", "we refused it"), ("refuse", "it refused our digest")])

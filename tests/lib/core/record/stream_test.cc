@@ -79,7 +79,7 @@ TEST_CASE("a segment keeps its header, its records' partitions and its counters"
   for (Batch batch; !(batch = reader.read()).empty();)
     found.insert(found.end(), batch.partitions.begin(), batch.partitions.end());
   CHECK(found == partitions);
-  CHECK(reader.counters().table() == counters.table());
+  CHECK(reader.counters().dump_in(nullptr) == counters.dump_in(nullptr));
 }
 
 TEST_CASE("streams may be joined, but nothing else may follow one") {
