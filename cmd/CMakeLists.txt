@@ -35,7 +35,7 @@ function(add_tool name)
 endfunction()
 
 add_tool(pipes-split io)
-add_tool(pipes-sort sort)
+add_tool(pipes-sort sort io)
 add_tool(pipes-child engine)
 add_tool(pipes-reduce engine)
 add_tool(pipes-submit engine)

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -12,11 +11,22 @@
 #include "recording/event_format.h"
 #include "replay/replay.h"
 #include "report/report.h"
+#include "storage/new_file.h"
 #include "tool/options.h"
 #include "wire/digest.h"
 
 namespace pipes {
 namespace {
+
+// The status tells of a difference even if nobody reads what it is.
+int conclude(const std::optional<std::string>& difference) {
+  try {
+    print(difference.value_or(""));
+  } catch (const OutputClosed&) {
+    return 1;
+  }
+  return difference ? 1 : 0;
+}
 
 // A verb's members are what its options set, and its constructor declares them.
 struct Verb {
@@ -43,14 +53,6 @@ struct RecordingVerb : Verb {
       Conversation conversation(std::move(recording));
       take(conversation);
     });
-  }
-
-  void refuse_to_replace(const std::string& output) const {
-    std::error_code ignored;
-    for (const std::string& path : paths) {
-      if (std::filesystem::equivalent(path, output, ignored))
-        throw UsageError("{} is both the input and the output", output);
-    }
   }
 
   Words paths;
@@ -156,8 +158,8 @@ struct StatsVerb : RecordingVerb {
 
   int run(const Invocation&) override {
     for_each_conversation([&](Conversation& conversation) {
-      print(json ? stats_json(conversation, top) : stats_text(conversation, top));
-      conversation.throw_any_fault();
+      conversation.show_then_throw_any_fault(
+          [&] { print(json ? stats_json(conversation, top) : stats_text(conversation, top)); });
     });
     return 0;
   }
@@ -175,9 +177,7 @@ struct DiffVerb : RecordingVerb {
 
   int run(const Invocation&) override {
     auto both = open_recordings(paths, reading, 2);
-    const std::optional<std::string> difference = first_difference(std::move(both[0]), std::move(both[1]));
-    print(difference.value_or(""));
-    return difference ? 1 : 0;
+    return conclude(first_difference(std::move(both[0]), std::move(both[1])));
   }
 };
 
@@ -194,7 +194,7 @@ struct RedactVerb : RecordingVerb {
 
   int run(const Invocation&) override {
     if (output == "-") refuse_terminal_output(File::create("-"), "give -o FILE");
-    refuse_to_replace(output);
+    check_may_replace("-o", {output}, paths);
     Conversation conversation(open_recording(paths, reading));
     redact(conversation, output, records);
     return 0;
@@ -217,6 +217,7 @@ struct TapVerb : Verb {
 
   int run(const Invocation&) override {
     if (path.empty() || command.empty()) throw UsageError("tap needs --dump PATH, and a program after --");
+    check_may_replace("--dump", {path}, command);
     return tap(command, path);
   }
 
@@ -243,8 +244,10 @@ struct PlayingVerb : RecordingVerb {
   }
 
   // Only what the command line set replaces a recorded setting: this machine's site files do not.
-  const ReplayOptions& resolve(const Invocation& call) {
-    refuse_to_replace(options.dump_path);
+  const ReplayOptions& resolve(const Invocation& call, std::string_view dump_option, Words inputs = {}) {
+    for (const Words& words : {paths, options.command})
+      inputs.insert(inputs.end(), words.begin(), words.end());
+    check_may_replace(dump_option, {options.dump_path}, inputs);
     if (options.dump_path == "-") throw UsageError("the dump is read again, so it must go to a file");
     options.paths = paths;
     options.reading = reading;
@@ -273,9 +276,7 @@ struct ReplayVerb : PlayingVerb {
   }
 
   int run(const Invocation& call) override {
-    const std::optional<std::string> difference = replay(resolve(call), input_path);
-    print(difference.value_or(""));
-    return difference ? 1 : 0;
+    return conclude(replay(resolve(call, "--dump", {input_path}), input_path));
   }
 
   std::string input_path;
@@ -303,7 +304,7 @@ struct MinimizeVerb : PlayingVerb {
 
   int run(const Invocation& call) override {
     File out = File::create("-");
-    minimize(resolve(call), search, out);
+    minimize(resolve(call, "-o"), search, out);
     return 0;
   }
 
@@ -350,7 +351,15 @@ struct JobVerb : Verb {
 
   int run(const Invocation&) override {
     const JobHistory job = JobHistory::read(folder);
-    if (!page_path.empty()) write_file(page_path, job_page(job));
+    if (!page_path.empty()) {
+      Words inputs = list_folder(folder);
+      std::erase_if(inputs, [](const std::string& name) { return name.ends_with(".html"); });
+      for (std::string& name : inputs) name = fmt::format("{}/{}", folder, name);
+      check_may_replace("--html", {page_path}, inputs);
+      NewFile page(page_path);
+      page.write(job_page(job));
+      page.finish();
+    }
     if (json || page_path.empty()) print(json ? job_json(job) : job_text(job, all));
     return 0;
   }

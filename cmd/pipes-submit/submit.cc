@@ -55,9 +55,18 @@ void leave_to_background(JobRequest& request) {
   };
 }
 
+// They are only a log, so the job goes on without their reader.
+void print_verbose_lines(const Submission& submission, bool is_output_taken) {
+  try {
+    (is_output_taken ? print_to_stderr : print)(verbose_lines(submission));
+  } catch (const OutputClosed&) {
+    return;
+  }
+}
+
 // Makes every check that a run would. But standard input is not read, and is taken to be one split.
 std::string dry_run(const JobRequest& request, const CheckOptions& checks, JobContext& context) {
-  if (!checks.output.folder.empty()) checks.output.check_usable(request);
+  if (!checks.output.folder.empty()) checks.output.claim(request, context.keeper);
   JobRequest of_files = request;
   const size_t unread = request.resumes ? 0 : std::erase(of_files.inputs, "-");
   if (request.is_distributed && request.job_folder.empty()) of_files.job_folder = ".pipes-job-XXXXXX";
@@ -78,9 +87,8 @@ int submit(const HadoopCommand& hadoop, const Invocation& call, const SubmitOpti
   if (is_on_slurm) SlurmArray::check_settings(request.settings);
   submission.settings = request.settings;
   submission.output = request.output;
-  options.checks.check_combination(request.output);
-  if (submission.verbose)
-    (request.output == "-" || options.is_dry_run ? print_to_stderr : print)(verbose_lines(submission));
+  options.checks.check_combination(request);
+  if (submission.verbose) print_verbose_lines(submission, request.output == "-" || options.is_dry_run);
   if (submission.background && !options.is_dry_run) leave_to_background(request);
 
   Keeper keeper;

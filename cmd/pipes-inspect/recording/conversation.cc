@@ -166,6 +166,16 @@ bool Conversation::has_command_succeeded() const {
   return end && end->failure.empty() && (is_excused || (!end->signal && end->exit_code.value_or(0) == 0));
 }
 
+void Conversation::show_then_throw_any_fault(const std::function<void()>& show) {
+  try {
+    show();
+  } catch (const OutputClosed&) {
+    throw_any_fault();
+    throw;
+  }
+  throw_any_fault();
+}
+
 void Conversation::throw_any_fault() const {
   if (fault_) throw PermanentError("{}", *fault_);
 }

@@ -1,6 +1,7 @@
 // A recording cut into what was said: Pipes messages, or the lines or pairs of a Streaming command.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -59,6 +60,9 @@ class Conversation {
   // follows. It names the recording.
   const std::optional<std::string>& fault() const { return fault_; }
   void throw_any_fault() const;
+
+  // A fault that `show` has come to is thrown even if its reader has gone.
+  void show_then_throw_any_fault(const std::function<void()>& show);
 
   // For Streaming, once next() has given null.
   bool has_command_succeeded() const;

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -9,6 +11,7 @@
 #include "replay/player.h"
 #include "replay/replay.h"
 #include "report/report.h"
+#include "storage/new_file.h"
 #include "task/task_log.h"
 
 namespace pipes {
@@ -67,8 +70,13 @@ class Minimizer {
     const auto [kept, is_minimal] = shrink(
         count, [&](const Selection& selection) { return is_same(play(selection)); }, search_.max_runs);
 
-    const bool has_failed_again = is_same(play(kept, options_.dump_path));
-    write_records(kept, sink);
+    const bool has_failed_again = is_same(play(kept, last_dump_));
+    save_last_dump();
+    try {
+      write_records(kept, sink);
+    } catch (const OutputClosed&) {
+      if (has_failed_again) throw;
+    }
     if (!is_minimal) warn("runs", "stopped at the limit of --max-runs, so fewer records may fail too");
     log(Level::kInfo, fmt::format("kept {} of {} after {}, in {}", size_of(kept), count_of(count, "record"),
                                   count_of(runs_, "run"), shell_quote(options_.dump_path)));
@@ -77,6 +85,14 @@ class Minimizer {
   }
 
  private:
+  void save_last_dump() const {
+    File last = File::open(last_dump_);
+    NewFile saved(options_.dump_path, 0600);
+    if (saved.file().is_regular()) fchmod(saved.file().fd(), 0600);  // It may have been there before.
+    copy_bytes(last, saved);
+    saved.finish();
+  }
+
   // The run is recorded if there is a `dump_path`.
   Outcome play(const Selection& selection, const std::string& dump_path = "") {
     ++runs_;
@@ -138,7 +154,7 @@ class Minimizer {
   // From the saved dump, whose messages tell the types.
   void write_records(const Selection& selection, ByteSink& sink) const {
     OutputBuffer output(sink);
-    Conversation conversation(open_recording({options_.dump_path}));
+    Conversation conversation(open_recording({last_dump_}));
     std::string key;
     auto range = selection.begin();
     uint64_t index = 0;  // Within the range.
@@ -158,6 +174,7 @@ class Minimizer {
   const MinimizeOptions& search_;
   const std::unique_ptr<Pattern> pattern_;
   ReplaySetup setup_;
+  const std::string last_dump_ = setup_.scratch_folder + "/dump";
   const Script script_;
   TaskLog stderr_;
   Outcome wanted_;

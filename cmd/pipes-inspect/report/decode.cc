@@ -54,9 +54,10 @@ class EventPrinter {
       if (options_.json && !options_.times && !options_.follow)
         recording = in_channel_order(std::move(recording));
       Conversation conversation(std::move(recording));
-      write_all(conversation);
-      output_.flush();
-      conversation.throw_any_fault();
+      conversation.show_then_throw_any_fault([&] {
+        write_all(conversation);
+        output_.flush();
+      });
     });
   }
 

@@ -6,10 +6,13 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "check/output_lines.h"
 #include "conf/keys.h"
 #include "event/event.h"
 #include "os/file.h"
 #include "run/runners.h"
+#include "storage/new_file.h"
+#include "tool/console.h"
 
 namespace pipes {
 namespace {
@@ -36,24 +39,40 @@ std::optional<std::string> strict_cause(const JobResult& result, const Log& log)
   return "--strict fails the job: " + join(reasons, "\n  and: ");
 }
 
-void write_report(const std::string& path, const std::string& text) {
-  if (path != "-") make_folders(parent_path(absolute_path(path)));
-  write_file(path, text);
+bool write_report(const std::string& path, const std::string& text) {
+  try {
+    if (path != "-") make_folders(parent_path(absolute_path(path)));
+    replace_file(path, text);
+    return true;
+  } catch (const Error& error) {
+    print_error("pipes-submit", fmt::format("the report {} is not written: {}", path, error.what()));
+    return false;
+  }
 }
 
 }  // namespace
 
-void CheckOptions::check_combination(std::string_view job_output) const {
+void CheckOptions::check_combination(const JobRequest& request) const {
   if ((output.is_unordered || output.updates) && output.folder.empty())
     throw UsageError("--expect-unordered and --expect-update need --expect DIR");
-  if ((job_output == "-") + (junit_path == "-") + (summary_path == "-") > 1)
+  if ((request.output == "-") + (junit_path == "-") + (summary_path == "-") > 1)
     throw UsageError("only one of -output, --junit and --summary can be standard output");
-  for (const std::string& path : {junit_path, summary_path}) {
+  if (!junit_path.empty() && absolute_path(junit_path) == absolute_path(summary_path))
+    throw UsageError("--junit and --summary name the same file, {}", printable(junit_path));
+  for (const auto& [option, path] : {std::pair{"--junit", junit_path}, {"--summary", summary_path}}) {
     if (path.empty() || path == "-") continue;
     std::string place = absolute_path(path);
     while (!is_visible(place)) place = parent_path(place);
     if (access(place.c_str(), W_OK) != 0 || is_folder(place) == (place == absolute_path(path)))
       throw UsageError("cannot write the report {}", printable(path));
+    if (!is_regular_file(path)) continue;
+    std::vector<std::string> inputs = files_read_by(request);
+    if (is_folder(output.folder)) {
+      for (const std::string& name : output_files(output.folder))
+        inputs.push_back(output.folder + "/" + name);
+    }
+    check_may_replace(option, {path}, inputs);
+    if (!path.starts_with("/dev/")) NewFile{path};  // A trial, which leaves no trace.
   }
 }
 
@@ -91,7 +110,7 @@ const JobResult& CheckedJob::run(JobRequest request, const Runner& runner) {
   };
   try {
     allow(options_.timeout_seconds, context_.stop);
-    if (!options_.output.folder.empty()) options_.output.check_usable(request);
+    if (!options_.output.folder.empty()) saved_output_ = options_.output.claim(request, context_.keeper);
     end(run_in_time(std::move(request), context_, runner));
   } catch (const Cancelled&) {
     end({.cause = cause_of_stop()});
@@ -145,11 +164,12 @@ const CheckReport& CheckedJob::judge() {
   if (options_.shakes) check("shake", [&] { return shake_job(); });
   if (options_.shakes && job.succeeded) allow(options_.timeout_seconds - report_.job_seconds, context_.stop);
   if (!options_.output.folder.empty()) {
-    ExpectedOutput output = options_.output;
-    output.updates = output.updates && report_.passed();  // An output in doubt is no standard.
-    check("expect", [&] { return output.compare(job); });
+    if (!report_.passed()) saved_output_.reset();  // An output in doubt is no standard.
+    check("expect", [&] { return options_.output.compare(job, saved_output_.get()); });
   }
-  write_reports(report_);
+  const bool are_written = write_reports(report_);
+  const std::lock_guard lock(report_mutex_);
+  report_.has_lost_report = !are_written;
   return report_;
 }
 
@@ -209,13 +229,16 @@ Verdict CheckedJob::shake_job() {
 }
 
 // Only the first call counts. Standard output comes last, since it may block.
-void CheckedJob::write_reports(const CheckReport& report) {
+bool CheckedJob::write_reports(const CheckReport& report) {
   const std::lock_guard lock(writing_mutex_);
-  if (std::exchange(has_written_reports_, true)) return;
+  if (std::exchange(has_written_reports_, true)) return true;
   const std::string& junit = options_.junit_path;
-  if (!junit.empty() && junit != "-") write_report(junit, junit_xml(report));
-  if (!options_.summary_path.empty()) write_report(options_.summary_path, summary_json(report));
-  if (junit == "-") write_report(junit, junit_xml(report));
+  bool are_written = true;
+  if (!junit.empty() && junit != "-") are_written &= write_report(junit, junit_xml(report));
+  if (!options_.summary_path.empty())
+    are_written &= write_report(options_.summary_path, summary_json(report));
+  if (junit == "-") are_written &= write_report(junit, junit_xml(report));
+  return are_written;
 }
 
 }  // namespace pipes

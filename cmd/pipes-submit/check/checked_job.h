@@ -25,8 +25,8 @@ struct CheckOptions {
   std::string junit_path;
   std::string summary_path;
 
-  // Throws UsageError if these do not go together, or with a job whose -output is `job_output`.
-  void check_combination(std::string_view job_output) const;
+  // Throws UsageError if these do not go together, or with the job.
+  void check_combination(const JobRequest& request) const;
 };
 
 class CheckedJob {
@@ -41,7 +41,8 @@ class CheckedJob {
   // report files say so and the exception passes.
   const JobResult& run(JobRequest request, const Runner& runner);
 
-  // After run(): makes the checks that need the job's result, and writes the report files.
+  // After run(): makes the checks that need the job's result, and writes the report files. One that
+  // cannot be written is named on standard error, and fails the result.
   const CheckReport& judge();
 
  private:
@@ -53,10 +54,11 @@ class CheckedJob {
   void check(const std::string& name, const std::function<Verdict()>& make_verdict);
   Verdict shake_job();
   CheckReport interrupted_report();
-  void write_reports(const CheckReport& report);
+  bool write_reports(const CheckReport& report);
 
   const CheckOptions& options_;
   JobContext& context_;
+  std::unique_ptr<SavedOutput> saved_output_;
   std::atomic<bool> has_started_ = false;
 
   std::mutex report_mutex_;  // Held to change these two, since the last act reads them on another thread.

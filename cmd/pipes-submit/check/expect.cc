@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "check/output_lines.h"
-#include "output/job_output.h"
 #include "storage/storage.h"
 
 namespace pipes {
@@ -59,31 +58,9 @@ std::string difference_by_file(const std::string& saved, const JobResult& result
   return join(reports, "\n");
 }
 
-// Nothing old goes until the copy is whole.
-void save_output(const JobResult& result, const std::string& folder) {
-  std::vector<std::string> inputs;
-  for (const Split& split : result.splits) add_input_paths(split, result.settings, inputs);
-  for (const std::string& input : inputs) {
-    if (lies_in(input, folder)) throw Error("will not update {}: it holds the job's input", folder);
-  }
-  const fs::path staging = fs::path(folder) / "_new";
-  remove_tree(staging);
-  make_folders(staging);
-  for (const std::string& name : output_files(result.output_folder)) {
-    make_folders((staging / name).parent_path());
-    fs::copy_file(fs::path(result.output_folder) / name, staging / name);
-  }
-  write_file(folder + "/_SUCCESS", "");
-  for (const std::string& name : list_folder(folder)) {
-    if (!name.starts_with('_') && !name.starts_with('.')) remove_tree(fs::path(folder) / name);
-  }
-  for (const std::string& name : list_folder(staging)) rename_path(staging / name, fs::path(folder) / name);
-  remove_tree(staging);
-}
-
 }  // namespace
 
-void ExpectedOutput::check_usable(const JobRequest& request) const {
+std::unique_ptr<SavedOutput> ExpectedOutput::claim(const JobRequest& request, Keeper& keeper) const {
   if (!is_folder(folder) && (path_exists(folder) || !updates)) {
     const char* fault =
         path_exists(folder) ? "is not a folder" : "does not exist; --expect-update would make it";
@@ -96,22 +73,21 @@ void ExpectedOutput::check_usable(const JobRequest& request) const {
       throw UsageError("--expect and -output need folders apart from each other, not {} and {}", folder,
                        *output);
   }
-  if (!updates || !is_folder(folder) || path_exists(folder + "/_SUCCESS")) return;
-  for (const std::string& name : list_folder(folder)) {
-    if (name.starts_with("part-") || name.starts_with('_') || name.starts_with('.')) continue;
-    throw UsageError("--expect-update replaces only a saved output, and {} has no _SUCCESS and holds {}",
-                     folder, name);
+  try {
+    return updates ? std::make_unique<SavedOutput>(folder, request, keeper) : nullptr;
+  } catch (const Error& error) {
+    throw UsageError("{}", error.what());
   }
 }
 
-Verdict ExpectedOutput::compare(const JobResult& result) const {
+Verdict ExpectedOutput::compare(const JobResult& result, SavedOutput* saved) const {
   const std::string difference = !is_folder(folder) ? "it is missing"
                                  : is_unordered     ? unordered_difference(folder, result)
                                                     : difference_by_file(folder, result);
   if (difference.empty()) return {.message = "the output matches " + printable(folder)};
-  if (!updates)
+  if (!saved)
     return {.passed = false, .message = "the output differs from " + printable(folder) + "\n" + difference};
-  save_output(result, folder);
+  saved->replace_with(result.output_folder);
   return {.message = "updated " + printable(folder)};
 }
 

@@ -1,9 +1,11 @@
 // Holding a job's output and counters to what was expected of them.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "check/reports.h"
+#include "check/saved_output.h"
 #include "run/request.h"
 
 namespace pipes {
@@ -14,10 +16,11 @@ struct ExpectedOutput {
   bool updates = false;
 
   // Throws UsageError, before the job runs, if the folder cannot be compared with or safely updated.
-  void check_usable(const JobRequest& request) const;
+  // Returns the folder with `updates`, and otherwise null.
+  std::unique_ptr<SavedOutput> claim(const JobRequest& request, Keeper& keeper) const;
 
-  // With `updates`, an output that differs replaces the saved one, and passes.
-  Verdict compare(const JobResult& result) const;
+  // An output that differs replaces `saved`, if that is given, and passes.
+  Verdict compare(const JobResult& result, SavedOutput* saved) const;
 };
 
 class ExpectedCounter {

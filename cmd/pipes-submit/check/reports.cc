@@ -46,7 +46,9 @@ double total_seconds(const CheckReport& report) {
 
 }  // namespace
 
-bool CheckReport::passed() const { return job.succeeded && std::ranges::all_of(verdicts, &Verdict::passed); }
+bool CheckReport::passed() const {
+  return job.succeeded && !has_lost_report && std::ranges::all_of(verdicts, &Verdict::passed);
+}
 
 std::string junit_xml(const CheckReport& report) {
   const JobResult& job = report.job;

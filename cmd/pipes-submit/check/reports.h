@@ -28,6 +28,7 @@ struct CheckReport {
   std::vector<std::string> unrun_checks;  // Because the job failed.
   std::optional<uint64_t> shake_seed;
   std::vector<std::string> depends_on;
+  bool has_lost_report = false;
 
   bool passed() const;
 };

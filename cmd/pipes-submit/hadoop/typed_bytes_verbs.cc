@@ -2,13 +2,16 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "conf/keys.h"
 #include "format/input_format.h"
 #include "format/sequence_file.h"
 #include "hadoop/hadoop_command.h"
 #include "host/binary_framing.h"
 #include "os/file.h"
+#include "storage/new_file.h"
 #include "storage/storage.h"
+#include "storage/uri.h"
 
 namespace pipes {
 namespace {
@@ -40,19 +43,31 @@ int load(const std::string& typed_path, const Configuration& settings) {
   }
   File in = File::open("-");
   refuse_terminal_input(in, "pairs of typed bytes");
+  const auto write_to = [&](ByteSink& out) {
+    const auto records = read_typed_bytes(in);
+    const auto sink = write_sequence_file(out, records->schema(), settings);
+    copy_records(*records, *sink);
+    sink->finish();
+    out.finish();
+  };
   // A hidden name, so that input which is cut short leaves nothing that a job would read.
   const std::string staged = fmt::format("{}/.loadtb-{}", uri.substr(0, uri.rfind('/')), getpid());
   try {
-    const std::unique_ptr<ByteSink> out = storage->create(staged);
-    const auto records = read_typed_bytes(in);
-    const auto sink = write_sequence_file(*out, records->schema(), settings);
-    copy_records(*records, *sink);
-    sink->finish();
-    out->finish();
-    storage->rename(staged, uri);
-  } catch (...) {
-    storage->remove(staged, false);
-    throw;
+    if (const std::optional<std::string> path = storage->local_path(staged)) {
+      make_folders(parent_path(*path));
+      NewFile out(*path);
+      write_to(out);
+    } else {
+      write_to(*storage->create(staged));
+    }
+    storage->rename(staged, uri);  // Unlike NewFile's own, this replaces nothing that has appeared since.
+  } catch (const Error& error) {
+    try {
+      storage->remove(staged, false);
+    } catch (const Error& second) {
+      warn("loadtb", second.what());
+    }
+    throw Error("cannot load {}: {}", display_name(uri), error.what());
   }
   return 0;
 }

@@ -123,6 +123,7 @@ void SubmittedJob::open_folder() {
 
 void SubmittedJob::write_folder() {
   open_folder();
+  if (keeps_results()) folder_.check_links();
   StringSink splits;
   write_splits(splits_.splits, splits);
   write_file(folder_.splits_path(), splits.bytes, 0600);

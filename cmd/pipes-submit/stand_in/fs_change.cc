@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "stand_in/fs_shell.h"
+#include "storage/new_file.h"
 #include "storage/uri.h"
 #include "tool/console.h"
 
@@ -24,31 +25,11 @@ void refuse_root(const FsPath& path) {
 // Whether the place `inner` is `outer` or lies in it, by any name.
 bool lies_in(std::string inner, const struct stat& outer) {
   for (struct stat file{};; inner = parent_path(inner)) {
-    if (stat(inner.c_str(), &file) == 0 && file.st_dev == outer.st_dev && file.st_ino == outer.st_ino)
-      return true;
+    const bool exists = stat(inner.c_str(), &file) == 0;
+    if (!exists && errno != ENOENT && errno != ENOTDIR)
+      throw errno_error("cannot examine {}", printable(inner));
+    if (exists && file.st_dev == outer.st_dev && file.st_ino == outer.st_ino) return true;
     if (inner == "/") return false;
-  }
-}
-
-// A file appears whole or not at all. A link or a device, such as /dev/stdout, is written to and not
-// replaced.
-void write_whole(const std::string& place, const std::function<void(File&)>& fill) {
-  if (struct stat old{}; lstat(place.c_str(), &old) == 0 && !S_ISREG(old.st_mode)) {
-    File file = File::create(place);
-    fill(file);
-    return file.finish();
-  }
-  const std::string staged = fmt::format("{}/._COPYING_{}", parent_path(place), getpid());
-  Fd fd(open(staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!fd) throw errno_error("cannot create {}", place);
-  try {
-    File file(std::move(fd), place);
-    fill(file);
-    file.finish();
-    rename_path(staged, place);
-  } catch (...) {
-    remove_tree(staged);
-    throw;
   }
 }
 
@@ -101,7 +82,9 @@ class Destination {
   void write(File source, const FsPath& target) const {
     if (target.status && (!call_.has("-f") || target.is_folder())) throw fs_error(target, "File exists");
     require_parent(target, place(target));
-    write_whole(place(target), [&](File& file) { copy_bytes(source, file); });
+    NewFile file(place(target));
+    copy_bytes(source, file);
+    file.finish();
   }
 
  private:
@@ -178,18 +161,21 @@ void fs_getmerge(FsCall& call) {
   if (target.is_folder()) throw fs_error(target, "Is a directory");
   const std::vector<FsPath> sources = call.expand();
   if (call.status() != 0) return;
-  const auto merge = [&](File& merged) {
-    for (const FsPath& source : sources) {
-      for (const FsPath& path : source.is_folder() ? call.children(source) : std::vector{source}) {
-        if (path.is_folder()) continue;
-        File file = File::open(call.place(path));
-        copy_bytes(file, merged);
-        if (call.has("-nl") && (file.size() > 0 || !call.has("-skip-empty-file"))) merged.write("\n");
-      }
+  std::vector<std::string> parts;
+  for (const FsPath& source : sources) {
+    for (const FsPath& path : source.is_folder() ? call.children(source) : std::vector{source}) {
+      if (!path.is_folder()) parts.push_back(call.place(path));
     }
-  };
+  }
+  check_may_replace("-getmerge", {call.place(target)}, parts);
   make_folders(parent_path(call.place(target)));
-  write_whole(call.place(target), merge);
+  NewFile merged(call.place(target));
+  for (const std::string& part : parts) {
+    File file = File::open(part);
+    copy_bytes(file, merged);
+    if (call.has("-nl") && (file.size() > 0 || !call.has("-skip-empty-file"))) merged.write("\n");
+  }
+  merged.finish();
 }
 
 void fs_mkdir(FsCall& call) {
@@ -206,7 +192,7 @@ void fs_touchz(FsCall& call) {
     if (path.is_folder()) throw fs_error(path, "Is a directory");
     if (path.status && path.status->size > 0) throw fs_error(path, "Not a zero-length file");
     require_parent(path, call.place(path));
-    write_file(call.place_to_change(path), "");
+    replace_file(call.place_to_change(path), "");
   });
 }
 

@@ -12,6 +12,7 @@
 #include "os/process.h"
 #include "ship/program.h"
 #include "stand_in/fs_shell.h"
+#include "storage/new_file.h"
 #include "tool/console.h"
 
 namespace pipes {
@@ -32,13 +33,6 @@ constexpr Script kScripts[] = {
     {"hdfs", "dfs, version"},
     {"yarn", "jar, version"},
 };
-
-// Renamed into place, since another job may be running the script.
-void write_script(const std::string& path, std::string_view text) {
-  const std::string staged = fmt::format("{}.{}", path, getpid());
-  write_file(staged, text, 0777);
-  rename_path(staged, path);
-}
 
 int submit_job(const std::string& kind, const Words& words, Main& submit) {
   std::vector<const char*> argv = {"pipes-submit", kind.c_str()};
@@ -102,9 +96,10 @@ std::string set_up_stand_in(const std::string& typed_root) {
   for (const std::string& folder : {home + "/bin", home + "/etc/hadoop", jars}) make_folders(folder);
   File::append_to(fmt::format("{}/hadoop-streaming-{}.jar", jars, kHadoopVersion));
   for (const Script& script : kScripts) {
-    write_script(fmt::format("{}/bin/{}", home, script.name),
+    replace_file(fmt::format("{}/bin/{}", home, script.name),
                  fmt::format("#!/bin/sh\nexport {}={}\nexec {} {} {} \"$@\"\n", kStandInRootVariable,
-                             shell_quote(root), shell_quote(own_executable()), kScriptMark, script.name));
+                             shell_quote(root), shell_quote(own_executable()), kScriptMark, script.name),
+                 0777);
   }
 
   Configuration settings;

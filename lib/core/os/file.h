@@ -53,6 +53,8 @@ class File final : public ByteSource, public ByteSink {
   void write(std::string_view bytes) override;
   // Closes the file, and reports a write that failed late.
   void finish() override;
+  // For what is not the tool's data, such as a report: a reader that has gone is then an Error too.
+  void require_reader() { is_standard_output_ = false; }
 
   // These leave the file's position alone, so threads may share it. read_at is short only at the end.
   size_t read_at(uint64_t offset, char* into, size_t size) const;

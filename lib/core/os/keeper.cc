@@ -12,6 +12,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <set>
 #include <tuple>
@@ -234,10 +235,14 @@ void run(int socket) {
   socket = detach(socket);
   send(socket, Kind::kReady);
   std::set<std::string> scratch;
+  std::vector<std::vector<std::string>> renames;
   while (const std::optional<Note> note = receive(socket)) {
     if (note->kind == Kind::kRemove) scratch.insert(note->words[0]);
     if (note->kind == Kind::kRemoveNow) remove_tree(note->words[0]);
     if (note->kind == Kind::kKeep) scratch.erase(note->words[0]);
+    if (note->kind == Kind::kRename) renames.push_back(note->words);
+    if (note->kind == Kind::kKeep || note->kind == Kind::kRemove)
+      std::erase_if(renames, [&](const auto& words) { return words[0] == note->words[0]; });
     if (note->kind == Kind::kNewWarden && note->fds.size() == 1 && fork() == 0) {
       close(socket);
       run_warden(note->fds[0].get());
@@ -252,6 +257,10 @@ void run(int socket) {
     if (reaped == 0 && sigtimedwait(&signals, nullptr, &patience) < 0) break;
   }
   kill_descendants();
+  for (auto words = renames.rbegin(); words != renames.rend(); ++words) {
+    if (access(words->at(1).c_str(), F_OK) != 0) rename(words->at(2).c_str(), words->at(1).c_str());
+  }
+  for (const auto& words : renames) rmdir(words[0].c_str());
   for (const std::string& path : scratch) remove_tree(path);
   _exit(0);
 }

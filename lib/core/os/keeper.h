@@ -16,6 +16,7 @@ enum class Kind : uint32_t {
   kRemove,     // To the keeper: a path to remove at the end.
   kRemoveNow,  // To the keeper: a path to remove at once.
   kKeep,       // To the keeper: a path not to remove after all.
+  kRename,     // To the keeper: as Keeper::undo_rename.
   kStart,      // To a warden, with stdio: folder, path, count of arguments, arguments, environment.
   kKill,       // To a warden. Ignored if the program has ended.
   kStarted,    // From a warden: the process id, or minus errno.

@@ -102,6 +102,11 @@ void Keeper::discard(const std::string& folder) {
   keeper::send(socket_.get(), Kind::kRemove, {folder});
 }
 
+void Keeper::undo_rename(const std::string& aside, const std::string& from, const std::string& to) {
+  const std::lock_guard lock(mutex_);
+  keeper::send(socket_.get(), Kind::kRename, {aside, from, to});
+}
+
 void Keeper::remove_soon(const std::string& path) {
   const std::lock_guard lock(mutex_);
   if (!keeper::send(socket_.get(), Kind::kRemoveNow, {path})) remove_tree(path);

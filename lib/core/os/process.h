@@ -64,6 +64,9 @@ class Keeper {
   void keep(const std::string& folder);
   void discard(const std::string& folder);  // Undoes keep().
 
+  // Has a rename that is about to be made undone if this process ends before it keeps or discards `aside`.
+  void undo_rename(const std::string& aside, const std::string& from, const std::string& to);
+
   // Has `path` removed without waiting for that, since removing a folder may wait for the disk.
   void remove_soon(const std::string& path);
 

@@ -18,9 +18,11 @@ void prepare_process() {
   // Blocks and pipe buffers come and go all the time, and would otherwise be faulted in afresh each time.
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
-  // A stand-in for standard output is read-only, so that a result written there fails and is not lost unseen.
+  // What holds the place of a closed stream fails every read and write, even if it is opened as /dev/stdin.
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+    if (fcntl(fd, F_GETFD) >= 0 || (fd != STDERR_FILENO && open("/proc/self", O_PATH | O_NOFOLLOW) >= 0))
+      continue;
+    open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
   }
 }
 

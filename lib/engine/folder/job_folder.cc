@@ -126,6 +126,13 @@ void JobFolder::open_commits() {
   if (!done_) throw errno_error("cannot open {}", done);
 }
 
+void JobFolder::check_links() const {
+  const std::string trial = path_ + "/link";
+  if (symlink(".", trial.c_str()) != 0 && errno != EEXIST)
+    throw errno_error("the job folder {} must be able to hold symbolic links", path_);
+  unlink(trial.c_str());
+}
+
 void JobFolder::uncommit_all() const {
   for (const std::string& name : list_folder(path_)) {
     if (name.ends_with(".input") || name == "undone") remove_tree(path_ + "/" + name);

@@ -55,6 +55,9 @@ class JobFolder {
   // Before any commit(). Once any process has called uncommit_all(), all later commits of this one are void.
   void open_commits();
 
+  // Throws Error if no task could be committed here, as on FAT.
+  void check_links() const;
+
   // Writes, beside an attempt's results, its counters, its checksums and the recipe that it was made with.
   void seal(const AttemptId& attempt, const Counters& counters, const std::string& recipe) const;
 

@@ -61,6 +61,7 @@ Child::Child(Attempt& attempt, Setup setup, const Feed& feed)
     passing_dump_ = attempt.dump_path + ".combiner";
     dump_.emplace(passing_dump_, dump_header(attempt, setup_, feed.schema()));
   }
+  if (dump_) dump_->go_live();
   try {
     start();
   } catch (const CannotStart& error) {
@@ -79,8 +80,6 @@ Child::~Child() {
     if (exit_) end_dump("");
   } catch (const Error& error) {
     warn("dump", error.what());
-  } catch (const OutputClosed&) {
-    warn("dump", "the reader of the dump has gone");
   }
 }
 

@@ -79,10 +79,16 @@ Json DumpEnd::to_json() const {
 
 std::string_view dump_role_name(Role role) { return kRoleNames[static_cast<int>(role)]; }
 
-DumpWriter::DumpWriter(const std::string& path, const DumpHeader& header) : file_(File::create(path, 0600)) {
-  if (path != "-" && file_.is_regular()) fchmod(file_.fd(), 0600);  // It may have been there before.
+DumpWriter::DumpWriter(const std::string& path, const DumpHeader& header) : file_(path, 0600) {
+  if (path != "-" && file_.file().is_regular())
+    fchmod(file_.file().fd(), 0600);  // It may have been there before.
   file_.write(kFirstLine);
   write_frame(kHeaderKind, header_text(header), 0);
+}
+
+void DumpWriter::go_live() {
+  file_.file().require_reader();
+  file_.publish_early();
 }
 
 void DumpWriter::record(Channel channel, std::string_view bytes, std::optional<int64_t> time_us) {
@@ -103,7 +109,7 @@ void DumpWriter::write_frame(char kind, std::string_view payload, std::optional<
   char head[kFrameHeadBytes] = {kind};
   put_big_endian(put_big_endian(head + 1, time_us.value_or(now_us)), static_cast<uint32_t>(payload.size()));
   const iovec pieces[] = {{head, sizeof head}, {const_cast<char*>(payload.data()), payload.size()}};
-  const auto written = static_cast<size_t>(std::max<ssize_t>(writev(file_.fd(), pieces, 2), 0));
+  const auto written = static_cast<size_t>(std::max<ssize_t>(writev(file_.file().fd(), pieces, 2), 0));
 
   // These finish a short write, or meet its error again and report it.
   file_.write(std::string_view(head, sizeof head).substr(std::min(written, sizeof head)));

@@ -16,6 +16,7 @@
 #include "base/buffer.h"
 #include "base/json.h"
 #include "os/file.h"
+#include "storage/new_file.h"
 #include "task/step.h"
 
 namespace pipes {
@@ -53,8 +54,12 @@ std::string_view dump_role_name(Role role);
 // Any thread may call it. Each call throws Error if the file cannot be written.
 class DumpWriter {
  public:
-  // Creates or empties the file, for its owner alone. "-" is standard output.
+  // The file is for its owner alone, and appears at end(). "-" is standard output.
   DumpWriter(const std::string& path, const DumpHeader& header);
+
+  // For a task that is running: the file appears now, so that it can be followed and outlasts a kill. It is
+  // not the tool's data, so a reader that has gone is an Error.
+  void go_live();
 
   // `time_us` counts from the start of the dump, and is by default now. Calls after end() do nothing.
   void record(Channel channel, std::string_view bytes, std::optional<int64_t> time_us = {});
@@ -63,7 +68,7 @@ class DumpWriter {
  private:
   void write_frame(char kind, std::string_view payload, std::optional<int64_t> time_us);
 
-  File file_;
+  NewFile file_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   bool ended_ = false;

@@ -56,11 +56,6 @@ std::unique_ptr<Destination> make_local_destination(const Job& job, std::string 
 std::unique_ptr<Destination> make_remote_destination(const Job& job, std::string uri);
 std::unique_ptr<Destination> make_standard_output_destination();
 
-// For a storage that cannot exchange two names: moves `uri` to `aside` and `whole` to `uri`, or else moves it
-// back.
-void replace_by_renames(Storage& storage, const std::string& whole, const std::string& uri,
-                        const std::string& aside);
-
 // Calls `put` to move or copy each file under the local folder `from` to the same place under `to`.
 void merge_folder(const std::string& from, const std::string& to,
                   const std::function<void(const std::string&, const std::string&)>& put);

@@ -16,25 +16,8 @@
 namespace pipes {
 namespace {
 
-// What the job runs and ships, and the folders that it works in.
-std::vector<std::string> own_files_of(const Job& job) {
-  const JobContext& context = job.context;
-  std::vector<std::string> places = context.shipped_files;
-  places.insert(places.end(), {context.home_folder, context.scratch_folder});
-  for (const CacheEntry& entry : cache_entries(job.settings))
-    places.push_back(qualify(entry.path, job.settings));
-  for (const Program& program : job.programs) {
-    places.push_back(program.file);
-    for (const std::string& word : program.unshipped) places.push_back(context.home_folder + "/" + word);
-    for (const std::string& word : program.words) {
-      if (word.starts_with('/') && is_visible_file(word)) places.push_back(word);
-    }
-  }
-  return places;
-}
-
 void link_or_copy(const std::string& from, const std::string& to) {
-  unlink(to.c_str());
+  if (unlink(to.c_str()) != 0 && errno != ENOENT) throw errno_error("cannot remove {}", printable(to));
   if (link(from.c_str(), to.c_str()) == 0) return;
   File source = File::open(from);
   File copy = File::create(to);
@@ -50,8 +33,9 @@ bool is_unchanged(const FileStatus& was, const FileStatus& is) {
 }  // namespace
 
 JobOutput::JobOutput(const Job& job, std::unique_ptr<Destination> destination, std::string uri,
-                     bool overwrite, const std::vector<std::string>& needed)
+                     bool overwrite, const std::vector<std::string>& needed, std::string_view option)
     : job_(job),
+      option_(option),
       destination_(std::move(destination)),
       uri_(std::move(uri)),
       first_status_(destination_->status()),
@@ -111,20 +95,19 @@ Arrival JobOutput::first_arrival(bool overwrite, const std::vector<std::string>&
 void JobOutput::check_replaceable(const std::vector<std::string>& needed) const {
   const std::string name = display_name(uri_);
   if (!first_status_.value_or(FileStatus()).is_folder)
-    throw Error("--overwrite replaces only a job's output folder, and {} is not a folder", name);
+    throw Error("{} replaces only a job's output folder, and {} is not a folder", option_, name);
   const Contents contents = top_entries();
   for (const auto& [entry, status] : contents) {
     if (contents.contains(kSuccess) ||
         (status.is_folder ? entry == "_temporary" : is_name_of_job_file(entry)))
       continue;
-    throw Error(
-        "--overwrite replaces only a job's output, and {} has no _SUCCESS and holds more than part files: {}",
-        name, printable(entry));
+    throw Error("{} replaces only a job's output, and {} has no _SUCCESS and holds more than part files: {}",
+                option_, name, printable(entry));
   }
   for (const std::vector<std::string>& places : {needed, own_files_of(job_)}) {
     for (const std::string& place : places) {
       if (destination_->holds(place))
-        throw Error("--overwrite will not replace {}: it holds {}, which the job needs", name,
+        throw Error("{} will not replace {}: it holds {}, which the job needs", option_, name,
                     printable(place));
     }
   }
@@ -173,7 +156,7 @@ Arrival JobOutput::last_arrival() const {
     for (const auto& [path, entry] : contents) {
       const auto was = first_contents_.find(path);
       if (is_another_jobs || (was != first_contents_.end() && is_unchanged(was->second, entry))) continue;
-      throw Error("--overwrite will not replace {}: {} appeared or changed there while the job ran",
+      throw Error("{} will not replace {}: {} appeared or changed there while the job ran", option_,
                   display_name(uri_), printable(path));
     }
     return Arrival::kReplacing;
@@ -194,7 +177,27 @@ void JobOutput::publish() {
   std::optional<Reprieve> reprieve;  // Changing an older output may take several steps.
   if (arrival != Arrival::kNew) reprieve.emplace();
   job_.context.check_stop();
-  destination_->deliver(whole(), arrival);
+  try {
+    destination_->deliver(whole(), arrival);
+  } catch (const OutputClosed&) {
+    return;  // The reader has had enough, but the job's checks and reports are still to be made.
+  }
+}
+
+std::vector<std::string> own_files_of(const Job& job) {
+  const JobContext& context = job.context;
+  std::vector<std::string> places = context.shipped_files;
+  places.insert(places.end(), {context.home_folder, context.scratch_folder});
+  for (const CacheEntry& entry : cache_entries(job.settings))
+    places.push_back(qualify(entry.path, job.settings));
+  for (const Program& program : job.programs) {
+    places.push_back(program.file);
+    for (const std::string& word : program.unshipped) places.push_back(context.home_folder + "/" + word);
+    for (const std::string& word : program.words) {
+      if (word.starts_with('/') && is_visible_file(word)) places.push_back(word);
+    }
+  }
+  return places;
 }
 
 bool is_name_of_job_file(std::string_view name) {

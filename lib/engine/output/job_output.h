@@ -15,8 +15,9 @@ class JobOutput {
  public:
   // Throws Error if something is at `destination`, unless `overwrite` is given and it is an earlier job's
   // output that holds nothing of `needed`, the local paths and URIs that the job reads. Changes nothing.
+  // `option` is how the user asked for that.
   JobOutput(const Job& job, std::unique_ptr<Destination> destination, std::string uri, bool overwrite,
-            const std::vector<std::string>& needed);
+            const std::vector<std::string>& needed, std::string_view option = "--overwrite");
 
   // The same, for a path or URI as typed, or "-" for standard output. Tells the job's tasks where it is.
   static std::unique_ptr<JobOutput> claim(Job& job, const std::string& path, bool overwrite,
@@ -50,6 +51,7 @@ class JobOutput {
   Arrival last_arrival() const;
 
   const Job& job_;
+  const std::string option_;
   const std::unique_ptr<Destination> destination_;
   const std::string uri_;
   const std::optional<FileStatus> first_status_;
@@ -57,6 +59,9 @@ class JobOutput {
   const Arrival arrival_;
   std::string staging_ = job_.context.scratch_folder + "/output";
 };
+
+// What the job runs and ships, and the folders that it works in.
+std::vector<std::string> own_files_of(const Job& job);
 
 // Whether only a job would give a file this name in its output folder: a part, _SUCCESS, or the checksum of
 // one.

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "output/destination.h"
+#include "output/renames.h"
 #include "record/block.h"
 #include "storage/sync.h"
 #include "storage/uri.h"
@@ -80,8 +81,7 @@ class LocalDestination final : public Destination {
       throw Error("--overwrite replaces only a job's output folder, and {} is not a folder",
                   printable(path_));
     if (arrival == Arrival::kReplacing && is_mount_point(path_))
-      throw Error("--overwrite cannot replace {}, which is a mount point; name a folder in it",
-                  printable(path_));
+      throw Error("cannot replace {}, which is a mount point; name a folder in it", printable(path_));
     check_can_write_in(arrival == Arrival::kAdding ? path_ : parent_path(path_));
   }
 
@@ -144,28 +144,68 @@ class LocalDestination final : public Destination {
   }
 
   void add(const std::string& whole) const {
+    change([&](Renames& renames) { add(whole, {}, renames); });
+  }
+
+  // `leaving` are the names of older entries that go even if nothing new takes their place.
+  void add(const std::string& whole, std::vector<std::string> leaving, Renames& renames) const {
     const std::string marker = child_uri(path_, kSuccess);
     const std::string new_marker = child_uri(whole, kSuccess);
-    if (unlink(marker.c_str()) != 0 && errno != ENOENT)
-      throw errno_error("cannot remove {}", printable(marker));
+    if (path_exists(marker)) renames.set_aside("file:" + marker);
     sync_entry(path_ + "/.");
-    merge_folder(whole, path_, [&](const std::string& from, const std::string& to) {
-      if (from != new_marker) rename_path(from, to);
-    });
+    std::erase(leaving, kSuccess);
+    for (const std::string& name : leaving) renames.set_aside("file:" + child_uri(path_, name));
+    merge(whole, path_, new_marker, renames);
     sync_entry(path_ + "/.");
-    if (path_exists(new_marker)) rename_path(new_marker, marker);
+    if (path_exists(new_marker)) renames.move("file:" + new_marker, "file:" + marker);
     sync_entry(path_ + "/.");
+  }
+
+  // A file never takes the place of a folder, nor a folder that of a file.
+  static void merge(const std::string& from, const std::string& to, const std::string& left_out,
+                    Renames& renames) {
+    for (const std::string& name : list_folder(from)) {
+      const std::string entry = child_uri(from, name);
+      const std::string target = child_uri(to, name);
+      if (entry == left_out) continue;
+      if (is_real_folder(entry) && is_folder(target)) {
+        merge(entry, target, left_out, renames);
+        sync_entry(target + "/.");
+      } else if (!is_real_folder(entry) && path_exists(target) && !is_real_folder(target)) {
+        renames.replace("file:" + entry, "file:" + target);
+      } else {
+        renames.move("file:" + entry, "file:" + target);
+      }
+    }
   }
 
   // The earlier output goes with the staging folder, but only once the new one has its name.
   void replace(const std::string& whole) const {
     if (renameat2(AT_FDCWD, whole.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0) return;
-    if (errno != EINVAL && errno != ENOSYS)
+    if (errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP) {  // NFS cannot exchange.
+      change([&](Renames& renames) { renames.replace("file:" + whole, "file:" + path_); });
+    } else if (errno == EXDEV) {  // A folder of a container's image cannot move, but its files can.
+      change([&](Renames& renames) { add(whole, list_folder(path_), renames); });
+    } else {
       throw errno_error("cannot put the output at {}", printable(path_));
-    const std::string aside = staging_ + "-replaced";  // NFS cannot exchange.
-    replace_by_renames(*storage_for("file:/", job_.settings), "file:" + whole, "file:" + path_,
-                       "file:" + aside);
-    job_.context.keeper.discard(aside);
+    }
+  }
+
+  // If we are killed on the way, the keeper undoes the renames.
+  void change(const std::function<void(Renames&)>& steps) const {
+    Keeper& keeper = job_.context.keeper;
+    const std::string aside = staging_ + "-replaced";
+    const std::shared_ptr<Storage> storage = make_local_storage(job_.settings);
+    Renames renames(*storage, "file:" + aside, [&](const std::string& from, const std::string& to) {
+      keeper.undo_rename(aside, Uri::parse(from).path, Uri::parse(to).path);
+    });
+    try {
+      renames.all_or_none([&] { steps(renames); });
+    } catch (...) {
+      keeper.keep(aside);
+      throw;
+    }
+    keeper.discard(aside);
   }
 
   const Job& job_;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "execute/task_queue.h"
 #include "output/destination.h"
+#include "output/renames.h"
 #include "storage/uri.h"
 #include "task/stop.h"
 #include "wire/vint.h"
@@ -74,12 +75,15 @@ class RemoteDestination final : public Destination {
   }
 
   void deliver(const std::string&, Arrival arrival) override {
-    if (arrival == Arrival::kReplacing) {
-      replace_by_renames(*storage_, hidden_, uri_, hidden_ + "-replaced");
+    if (arrival != Arrival::kNew) {
+      Renames renames(*storage_, hidden_ + "-replaced");
+      renames.all_or_none([&] {
+        if (arrival == Arrival::kReplacing) return renames.replace(hidden_, uri_);
+        if (storage_->status(child_uri(uri_, kSuccess))) renames.set_aside(child_uri(uri_, kSuccess));
+        merge(hidden_, uri_, renames);
+      });
       discard(hidden_ + "-replaced");
-    } else if (arrival == Arrival::kAdding) {
-      storage_->remove(child_uri(uri_, kSuccess), false);
-      merge(hidden_, uri_);
+      if (arrival == Arrival::kAdding) discard(hidden_);
     } else {
       try {
         storage_->rename(hidden_, uri_);
@@ -140,7 +144,7 @@ class RemoteDestination final : public Destination {
     }
   }
 
-  void merge(const std::string& from, const std::string& to) const {
+  void merge(const std::string& from, const std::string& to, Renames& renames) const {
     std::vector<FileStatus> entries = storage_->list(from);
     std::stable_partition(entries.begin(), entries.end(),
                           [](const FileStatus& entry) { return base_name(entry.uri) != kSuccess; });
@@ -148,13 +152,13 @@ class RemoteDestination final : public Destination {
       const std::string target = child_uri(to, base_name(entry.uri));
       const std::optional<FileStatus> old = storage_->status(target);
       if (old && old->is_folder && entry.is_folder) {
-        merge(entry.uri, target);
-        continue;
+        merge(entry.uri, target, renames);
+      } else if (old && !old->is_folder && !entry.is_folder) {
+        renames.replace(entry.uri, target);
+      } else {
+        renames.move(entry.uri, target);
       }
-      if (old) storage_->remove(target, false);
-      storage_->rename(entry.uri, target);
     }
-    storage_->remove(from, false);
   }
 
   const Job& job_;
@@ -171,18 +175,6 @@ class RemoteDestination final : public Destination {
 
 std::unique_ptr<Destination> make_remote_destination(const Job& job, std::string uri) {
   return std::make_unique<RemoteDestination>(job, std::move(uri));
-}
-
-void replace_by_renames(Storage& storage, const std::string& whole, const std::string& uri,
-                        const std::string& aside) {
-  storage.rename(uri, aside);
-  try {
-    storage.rename(whole, uri);
-  } catch (const Error&) {
-    log(Level::kWarning, fmt::format("moving the earlier output back from {}", display_name(aside)));
-    storage.rename(aside, uri);
-    throw;
-  }
 }
 
 }  // namespace pipes

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "conf/keys.h"
 #include "event/counter_table.h"
+#include "storage/new_file.h"
 
 namespace pipes {
 namespace {
@@ -31,6 +32,7 @@ TaskStage::TaskStage(Configuration conf, Phase phase, const TaskStageOptions& op
     : options_(options), job_(spec_for_stage(std::move(conf), options), context_, phase) {}
 
 void TaskStage::claim_output(const std::vector<std::string>& needed) {
+  if (!options_.dump_path.empty()) inputs_ = needed;
   if (options_.output_folder.empty()) return;
   output_ = JobOutput::claim(job_, options_.output_folder, options_.overwrite, needed);
   output_->open();
@@ -38,6 +40,7 @@ void TaskStage::claim_output(const std::vector<std::string>& needed) {
 
 OutputCommitter& TaskStage::make_committer(const std::vector<int>& tasks) {
   has_one_task_ = tasks.size() == 1;
+  if (!options_.dump_path.empty()) check_dumps(tasks);
   if (output_) return *(committer_ = std::make_unique<StagingCommitter>(*output_));
   // Room for each task to hold what a usual split gives. More would only let tasks outrun the next stage.
   const Resources& resources = job_.resources;
@@ -63,10 +66,24 @@ void TaskStage::finish(const Counters& earlier) {
   if (options_.shows_counters) log_counter_table(state_.counters);
 }
 
-void TaskStage::begin(Attempt& attempt) {
+std::string TaskStage::dump_of(int task) const {
   const std::string& path = options_.dump_path;
-  attempt.dump_path = path.empty() || has_one_task_ ? path : fmt::format("{}.{}", path, attempt.id.task);
+  return path.empty() || has_one_task_ ? path : fmt::format("{}.{}", path, task);
 }
+
+void TaskStage::check_dumps(const std::vector<int>& tasks) const {
+  std::vector<std::string> dumps;
+  for (const int task : tasks) {
+    dumps.push_back(dump_of(task));
+    if (job_.combiner) dumps.push_back(dump_of(task) + ".combiner");
+  }
+  std::vector<std::string> inputs = own_files_of(job_);
+  inputs.insert(inputs.end(), inputs_.begin(), inputs_.end());
+  inputs.emplace_back("-");
+  check_may_replace("--dump", dumps, inputs);
+}
+
+void TaskStage::begin(Attempt& attempt) { attempt.dump_path = dump_of(attempt.id.task); }
 
 std::string TaskStage::repeat_command(TaskId task) const {
   return fmt::format("add {} {} to this command", task.phase == Phase::kMap ? "--task" : "--partition",

@@ -16,7 +16,7 @@ class TaskStage final : private AttemptRecorder {
   Job& job() { return job_; }
   File& standard_output() { return standard_output_; }
 
-  // Claims the output folder, if there is one. `needed` are files that it must not replace.
+  // Claims the output folder, if there is one. `needed` are files that neither it nor a dump may replace.
   void claim_output(const std::vector<std::string>& needed);
 
   // After claim_output(). The tasks' numbers are in the order of their output.
@@ -29,6 +29,8 @@ class TaskStage final : private AttemptRecorder {
   void finish(const Counters& earlier = {});
 
  private:
+  std::string dump_of(int task) const;
+  void check_dumps(const std::vector<int>& tasks) const;
   void begin(Attempt& attempt) override;
   std::string repeat_command(TaskId task) const override;
 
@@ -39,6 +41,7 @@ class TaskStage final : private AttemptRecorder {
   File standard_output_ = File::create("-");
   std::unique_ptr<JobOutput> output_;
   std::unique_ptr<OutputCommitter> committer_;
+  std::vector<std::string> inputs_;
   bool has_one_task_ = false;
   JobState state_;
 };

@@ -7,6 +7,8 @@
 #include <climits>
 #include <cstdio>
 #include <cstring>
+#include <map>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -36,12 +38,14 @@ std::string hidden_name_beside(const std::string& path) {
   return fmt::format("{}/.pipes-new-{:016x}", parent_path(path), number);
 }
 
-std::optional<struct stat> status_of_regular_file(const std::string& path) {
+using FileId = std::pair<dev_t, ino_t>;
+
+std::optional<FileId> id_of_regular_file(const std::string& path) {
   struct stat status {};
   if (path != "-" && !is_visible_file(path)) return std::nullopt;
   if ((path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0)
     throw errno_error("cannot examine {}", path == "-" ? "standard input" : path);
-  return S_ISREG(status.st_mode) ? std::optional(status) : std::nullopt;
+  return S_ISREG(status.st_mode) ? std::optional(FileId(status.st_dev, status.st_ino)) : std::nullopt;
 }
 
 }  // namespace
@@ -104,31 +108,35 @@ void NewFile::finish() {
   take_name();
 }
 
-File NewFile::publish_early() {
+void NewFile::publish_early() {
   name_hidden_file();
   take_name();
-  return std::move(*file_);
 }
 
 void replace_file(const std::string& path, std::string_view bytes, unsigned mode) {
   NewFile file(path, mode);
+  file.file().require_reader();
   file.write(bytes);
   file.finish();
 }
 
-void check_may_replace(std::string_view option, const std::string& path,
+void check_may_replace(std::string_view option, const std::vector<std::string>& paths,
                        const std::vector<std::string>& inputs) {
-  const std::optional<struct stat> old = path == "-" ? std::nullopt : status_of_regular_file(path);
-  if (!old) return;
+  std::map<FileId, std::string> existing;
+  for (const std::string& path : paths) {
+    const std::optional<FileId> id = path == "-" ? std::nullopt : id_of_regular_file(path);
+    if (!id) continue;
+    if (access(path.c_str(), W_OK) != 0)
+      throw UsageError("{} cannot write {}: {}", option, printable(path), describe_errno(errno));
+    existing.emplace(*id, path);
+  }
+  if (existing.empty()) return;
   for (const std::string& input : inputs) {
-    const std::optional<struct stat> read = status_of_regular_file(input);
-    if (read && read->st_dev == old->st_dev && read->st_ino == old->st_ino) {
-      throw UsageError("{} {} would write over {}", option, printable(path),
-                       input == "-" ? "standard input" : "the input " + printable(input));
+    if (const std::optional<FileId> id = id_of_regular_file(input); id && existing.contains(*id)) {
+      throw UsageError("{} is both the input and the output: {} would write over {}",
+                       printable(existing[*id]), option, input == "-" ? "standard input" : printable(input));
     }
   }
-  if (access(path.c_str(), W_OK) != 0)
-    throw UsageError("{} cannot write {}: {}", option, printable(path), describe_errno(errno));
 }
 
 }  // namespace pipes

@@ -26,9 +26,9 @@ class NewFile final : public ByteSink {
   // Syncs the bytes first if they replace older ones.
   void finish() override;
 
-  // Gives the name to what has been written so far, and returns the file to go on with. It is for a
-  // recording, which must be good up to wherever a kill cuts it.
-  File publish_early();
+  // Gives the name to what has been written so far. It is for a recording, which must be good up to wherever
+  // a kill cuts it.
+  void publish_early();
 
   File& file() { return *file_; }
 
@@ -41,11 +41,12 @@ class NewFile final : public ByteSink {
   std::string hidden_;  // Empty while the file has no name.
 };
 
+// If `path` is "-", a reader that has gone is an Error.
 void replace_file(const std::string& path, std::string_view bytes, unsigned mode = 0666);
 
-// Throws UsageError if `path`, which `option` named, is a read-only file, or under any name one of `inputs`.
-// Among those, "-" is standard input.
-void check_may_replace(std::string_view option, const std::string& path,
+// Throws UsageError if one of `paths`, which `option` named, is a read-only file, or under any name one of
+// `inputs`. Among those, "-" is standard input.
+void check_may_replace(std::string_view option, const std::vector<std::string>& paths,
                        const std::vector<std::string>& inputs);
 
 }  // namespace pipes
