@@ -1,5 +1,8 @@
 #include "submit.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "base/text.h"
 #include "conf/keys.h"
 #include "hadoop/hadoop_runner.h"
@@ -43,6 +46,29 @@ bool choose_slurm(const std::string& runner, const SubmitOptions& options, Confi
   for (const std::string& option : options.sbatch_options)
     settings.set(keys.slurm_options, trim(settings.get_raw(keys.slurm_options) + " " + option));
   return is_chosen;
+}
+
+// Forks. The parent waits until the child calls the function that is returned to it, and then exits with 0;
+// or, if the child ends first, with its status. That function also takes the child off the terminal and the
+// caller's pipes, and sends its stderr to the file it is given. Call it before any thread is made.
+std::function<void(const std::string&)> go_to_background() {
+  Pipe pipe;
+  const pid_t pid = fork();
+  if (pid < 0) throw errno_error("cannot fork");
+  if (pid > 0) {
+    pipe.write_end.reset();
+    char byte = 0;
+    int status = 0;
+    if (TEMP_FAILURE_RETRY(read(pipe.read_end.get(), &byte, 1)) != 1) waitpid(pid, &status, 0);
+    _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+  }
+  return [fd = pipe.write_end.release()](const std::string& log_path) {
+    setsid();
+    dup2(File::open("/dev/null").fd(), STDIN_FILENO);
+    dup2(File::append_to(log_path, 0600).fd(), STDOUT_FILENO);
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    File(Fd(fd), "the pipe to the foreground").write("+");
+  };
 }
 
 // Returns in a new process, which the caller's shell waits for only until the job has started.

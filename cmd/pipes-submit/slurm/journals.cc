@@ -17,7 +17,7 @@ void read_events(const std::string& path, uint64_t& offset, const std::function<
     got = file.read_at(offset + had, &text[had], text.size() - had);
     text.resize(had + got);
     size_t start = 0;
-    for (size_t end; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
+    for (size_t end; (end = text.find('\n', std::max(start, had))) != std::string::npos; start = end + 1) {
       const std::string_view line(&text[start], end - start);
       if (line.find('\0') != std::string_view::npos) return;
       offset += line.size() + 1;

@@ -46,7 +46,7 @@ inline constexpr CounterName kBytesWritten{"File Output Format Counters ", "Byte
 }  // namespace counter
 
 // Named sums, in groups. Broken UTF-8 in names is replaced, as Hadoop replaces it. One thread may use it at a
-// time. Copies share their names, from any thread, so each attempt of a job costs only 8 bytes a counter.
+// time. Copies share their names, from any thread, so each attempt of a job costs only 9 bytes a counter.
 class Counters {
  public:
   using Visit = std::function<void(CounterName, int64_t sum)>;
@@ -79,7 +79,7 @@ class Counters {
   Json parse_from(std::string_view text, std::string_view what, bool is_whole = false);
 
  private:
-  static constexpr uint32_t kPageSums = 16;
+  static constexpr uint32_t kPageSums = 64;
 
   struct Names;
   struct Page {

@@ -158,26 +158,6 @@ int64_t Process::processor_time_ns() const { return processor_time_of(pid_); }
 
 void Process::kill() const { keeper::send(warden_.get(), Kind::kKill); }
 
-std::function<void(const std::string&)> go_to_background() {
-  auto [parents, childs] = socket_pair();
-  const pid_t pid = fork();
-  if (pid < 0) throw errno_error("cannot fork");
-  if (pid > 0) {
-    childs.reset();
-    char byte = 0;
-    int status = 0;
-    if (TEMP_FAILURE_RETRY(read(parents.get(), &byte, 1)) != 1) waitpid(pid, &status, 0);
-    _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
-  }
-  return [socket = childs.release()](const std::string& log_path) {
-    setsid();
-    dup2(File::open("/dev/null").fd(), STDIN_FILENO);
-    dup2(File::append_to(log_path, 0600).fd(), STDOUT_FILENO);
-    dup2(STDOUT_FILENO, STDERR_FILENO);
-    File(Fd(socket), "the socket to the foreground").write("+");
-  };
-}
-
 std::string own_executable() {
   char path[PATH_MAX];
   return {path, static_cast<size_t>(std::max<ssize_t>(readlink("/proc/self/exe", path, sizeof path), 0))};

@@ -109,11 +109,6 @@ class Process {
   std::optional<ExitStatus> status_;
 };
 
-// Forks. The parent waits until the child calls the function that is returned to it, and then exits with 0;
-// or, if the child ends first, with its status. That function also takes the child off the terminal and the
-// caller's pipes, and sends its stderr to the file it is given. Call it before any thread is made.
-std::function<void(const std::string& log_path)> go_to_background();
-
 // The path of this program.
 std::string own_executable();
 

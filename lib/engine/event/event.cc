@@ -126,7 +126,7 @@ int64_t now_ms() {
   return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
 }
 
-std::string to_json_line(const Event& event) {
+std::string to_json_line(const Event& event, ByteSink* overflow) {
   Json json = {{"event", nullptr}, {"time_ms", event.time_ms}};
   FieldWriter writer{json};
   // The writer changes nothing, and the fields are named once for both directions.
@@ -135,7 +135,7 @@ std::string to_json_line(const Event& event) {
   if (name == nullptr) return "";
   writer("event", name);
   if (!event.journal.empty()) writer("journal", event.journal)("host", event.host);
-  if (writer.counters != nullptr) return writer.counters->dump_in(json) + "\n";
+  if (writer.counters != nullptr) return writer.counters->dump_in(json, -1, overflow) + "\n";
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -161,9 +161,8 @@ EventLog::EventLog(const std::string& path) : file_(File::append_to(path, 0600))
 }
 
 void EventLog::append(const Event& event) {
-  const std::string line = to_json_line(event);
   const std::lock_guard lock(mutex_);
-  file_.write(line);
+  file_.write(to_json_line(event, &file_));
 }
 
 }  // namespace pipes

@@ -118,8 +118,9 @@ struct Event {
   std::string host;
 };
 
-// With its newline. Empty for an event that is not stored.
-std::string to_json_line(const Event& event);
+// With its newline. Empty for an event that is not stored. The start of a long one goes to `overflow`, if
+// any.
+std::string to_json_line(const Event& event, ByteSink* overflow = nullptr);
 
 // False for a blank line, and for one that a kill cut short.
 bool is_whole_event(std::string_view line);
