@@ -55,7 +55,7 @@ const WireEvent* Conversation::next() {
     is_read_ = !read_chunk();
   }
   if (event_.kind == WireEvent::kEnd) return nullptr;
-  if (cut_leftover()) return &event_;
+  if (!is_damaged_ && cut_leftover()) return &event_;
   event_ = {.kind = WireEvent::kEnd, .time_us = recording_->end_time_us};
   return recording_->end ? &event_ : nullptr;
 }
@@ -65,7 +65,8 @@ std::optional<DumpChunk> Conversation::read_or_note_fault() {
   try {
     return recording_->read();
   } catch (const Error& error) {
-    if (!fault_) fault_ = error.what();
+    is_damaged_ = dynamic_cast<const DumpDamage*>(&error) != nullptr;
+    if (is_damaged_ || !fault_) fault_ = error.what();
     return std::nullopt;
   }
 }
@@ -174,6 +175,11 @@ void Conversation::show_then_throw_any_fault(const std::function<void()>& show) 
     throw;
   }
   throw_any_fault();
+}
+
+bool Conversation::finish_and_find_damage() {
+  while (recording_->is_dump && !is_read_) is_read_ = !read_or_note_fault();
+  return is_damaged_;
 }
 
 void Conversation::throw_any_fault() const {

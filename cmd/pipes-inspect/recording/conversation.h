@@ -64,6 +64,10 @@ class Conversation {
   // A fault that `show` has come to is thrown even if its reader has gone.
   void show_then_throw_any_fault(const std::function<void()>& show);
 
+  // Passes over what is left of a dump, and returns whether it is damaged anywhere. If so, fault() says that
+  // and nothing else, since no program may be judged by such a dump.
+  bool finish_and_find_damage();
+
   // For Streaming, once next() has given null.
   bool has_command_succeeded() const;
 
@@ -101,6 +105,7 @@ class Conversation {
   WireEvent event_;
   TaskFacts facts_;
   bool is_read_ = false;
+  bool is_damaged_ = false;
   std::optional<std::string> fault_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -54,6 +55,10 @@ class Input final : public ByteSource {
       if (static_cast<char>(type.code) == start_[0])
         return type.direction() == Direction::kDown ? Kind::kDown : Kind::kUp;
     }
+    // With one byte wrong it may be a damaged dump, which its reader can tell.
+    if (std::inner_product(start_.begin(), start_.end(), kDumpMagic.begin(), 0, std::plus(),
+                           std::equal_to()) == 3)
+      return Kind::kDump;
     throw PermanentError("{} is not a dump, a packet capture or raw Pipes traffic: it starts with \"{}\"",
                          name(), printable(start_));
   }

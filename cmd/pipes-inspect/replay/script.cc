@@ -84,6 +84,7 @@ Script::Script(std::unique_ptr<Recording> recording, const ScriptOptions& option
     has_finished = has_finished || event->is(Code::kDone);
   }
   output.flush();
+  if (conversation.finish_and_find_damage()) conversation.throw_any_fault();
   if (!has_task) {
     conversation.throw_any_fault();
     throw PermanentError(

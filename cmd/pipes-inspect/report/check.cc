@@ -57,8 +57,12 @@ class Checker {
 
   std::optional<Fault> run() {
     for (const WireEvent* event; (event = conversation_.next()) != nullptr && !conversation_.fault();) {
-      if (const Verdict fault = see(*event)) return describe(*fault, event->channel, event->offset);
+      const Verdict fault = see(*event);
+      if (!fault) continue;
+      if (conversation_.finish_and_find_damage()) break;
+      return describe(*fault, event->channel, event->offset);
     }
+    conversation_.finish_and_find_damage();
     if (const auto& damage = conversation_.fault()) return Fault{"its bytes cannot be read", *damage};
     const Verdict fault = judge_end();
     if (!fault) return std::nullopt;

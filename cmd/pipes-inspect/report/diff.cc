@@ -54,6 +54,10 @@ class Side {
     }
   }
 
+  void throw_if_damaged() {
+    if (conversation_.finish_and_find_damage()) conversation_.throw_any_fault();
+  }
+
   void throw_if_cut_here() const {
     if (event == nullptr) conversation_.throw_any_fault();
   }
@@ -144,6 +148,8 @@ std::optional<std::string> first_difference(std::unique_ptr<Recording> first,
     a.advance(with_down, with_up);
     b.advance(with_down, with_up);
   } while (a.event && b.event && are_equal(*a.event, *b.event));
+  a.throw_if_damaged();
+  b.throw_if_damaged();
   if (how.first_is_unfinished && (!a.event || a.event->kind == WireEvent::kData)) return std::nullopt;
 
   if (auto difference = compare_events(a, b)) return difference;

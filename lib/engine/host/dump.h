@@ -1,7 +1,8 @@
 // A dump: everything that one attempt's program was sent and said, as raw chunks with their times.
 //
 // It must be cheap to write and must survive a kill. So chunks are not parsed, buffered or indexed: each is
-// one write, and a file that stops anywhere is good up to there. pipes-protocol(5) gives the layout.
+// one write, and a file that stops anywhere is good up to there. A frame's head has a checksum of its own, so
+// that a damaged length is not taken for a cut. pipes-protocol(5) gives the layout.
 #pragma once
 
 #include <chrono>
@@ -14,6 +15,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "base/json.h"
 #include "os/file.h"
 #include "storage/new_file.h"
@@ -71,6 +73,7 @@ class DumpWriter {
   NewFile file_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
+  uint64_t chain_;
   bool ended_ = false;
 };
 
@@ -80,7 +83,14 @@ struct DumpChunk {
   std::string_view bytes;  // Never empty. Valid until the next read.
 };
 
-// Reads in constant memory, so a long chunk may come in pieces. Damage is a PermanentError with its offset.
+// The bytes of a dump are not those that were written. A cut is no damage.
+class DumpDamage : public PermanentError {
+ public:
+  using PermanentError::PermanentError;
+};
+
+// Reads in constant memory, so a long chunk may come in pieces. It throws DumpDamage, with the offset, before
+// it gives any of a damaged frame.
 class DumpReader {
  public:
   // Reads the header. `source` must outlive the reader; `name` is for messages.
@@ -97,7 +107,9 @@ class DumpReader {
   uint64_t bytes_read() const { return input_.position() + input_.view().size(); }
 
  private:
+  void read_first_line();
   bool start_frame();
+  [[noreturn]] void fail(uint64_t offset, std::string_view what) const;
   template <typename Parse>
   bool read_json_frame(Parse parse);
 
@@ -105,6 +117,8 @@ class DumpReader {
   std::string name_;
   DumpHeader header_;
   std::optional<DumpEnd> end_;
+  bool has_checksums_ = true;
+  uint64_t chain_;
   char kind_ = 0;
   int64_t time_us_ = 0;
   size_t left_in_frame_ = 0;

@@ -25,7 +25,8 @@ Decoded decode_bytes(const test::Folder& folder, std::string_view bytes) {
 
 TEST_CASE("every truncation of a dump gives what is whole, and one error") {
   const test::Folder folder;
-  for (const char* sample : {"samples/pipes-1.dump", "samples/streaming-1.dump"}) {
+  for (const char* sample :
+       {"samples/pipes-1.dump", "samples/streaming-1.dump", "samples/streaming-2.dump"}) {
     const std::string bytes = read_file(sample);
     const Decoded whole = decode_bytes(folder, bytes);
     REQUIRE(whole.error == "no error");
@@ -40,6 +41,20 @@ TEST_CASE("every truncation of a dump gives what is whole, and one error") {
       REQUIRE(whole.lines.starts_with(lines));
     }
     CHECK(std::ranges::count(lines, '\n') == std::ranges::count(whole.lines, '\n') - 1);  // All but END.
+  }
+}
+
+TEST_CASE("a flipped bit in any byte of a dump is damage, and nothing wrong is shown") {
+  const test::Folder folder;
+  const std::string bytes = read_file("samples/streaming-2.dump");
+  const std::string whole = decode_bytes(folder, bytes).lines;
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    std::string changed = bytes;
+    changed[at] = static_cast<char>(changed[at] ^ (1 << at % 8));
+    const Decoded damaged = decode_bytes(folder, changed);
+    INFO("at ", at, ": ", damaged.error);
+    REQUIRE(damaged.error.find("is damaged at byte") != std::string::npos);
+    REQUIRE(whole.starts_with(damaged.lines));
   }
 }
 

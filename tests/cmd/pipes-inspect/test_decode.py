@@ -184,7 +184,7 @@ def test_pcapng_is_read_too(sh, tmp_path):
     [
         ("", b"", b"is empty"),
         ("", b"hello", b"is not a dump, a packet capture or raw Pipes traffic"),
-        ("", b"pipes-dump 2\n", b"version 2"),
+        ("", b"pipes-dump 3\n", b"version 3"),
         ("", dump(b"?" * 13), b"is damaged at byte"),
         ("", uplink(b"\x63"), b"byte 30 of the uplink: an unknown message code (99)"),
         ("", uplink(b"\x32\xff"), b"a negative length"),
