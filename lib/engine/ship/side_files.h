@@ -23,7 +23,8 @@ std::vector<SideFile> localize_side_files(const Configuration& conf, const std::
 
 // Unpacks the local file `path` into `folder`, which it makes. The owner may execute every file, as on YARN.
 // Nothing is written outside `folder`. A leading slash is dropped from a member's name; a member whose name
-// has "..", or leads through a symbolic link, is an Error, as are damage and expansion past the limits.
+// has "..", or leads through a symbolic link, is an Error, as are damage, a cut and expansion past the
+// limits.
 void unpack_archive(const std::string& path, const std::string& folder);
 
 // Whether this user may run the file.

@@ -79,12 +79,74 @@ TEST_CASE_FIXTURE(Shipping, "a zip is unpacked with its names whole, and a damag
   CHECK_FAILS_WITH("plain.tar: ", ship("archives", "plain.tar"));
 }
 
+TEST_CASE_FIXTURE(Shipping, "a zip's member that has bytes is a file, whatever its type is said to be") {
+  python(R"(entry = zipfile.ZipInfo("odd"); entry.external_attr = 0o020644 << 16
+with zipfile.ZipFile("a.zip", "w") as z: z.writestr(entry, "text"))");
+  CHECK(read_file(ship("archives", "a.zip").at(0).path + "/odd") == "text");
+}
+
 TEST_CASE_FIXTURE(Shipping, "a tar keeps its links, and an absolute name stays inside") {
   const std::string box = ship_tar(
       R"([("./", "5", ""), ("/d/file", "0", ""), ("soft", "2", "d/file"), ("hard", "1", "d/file")])");
   CHECK(read_file(box + "/soft") == "text");
   CHECK(read_file(box + "/hard") == "text");
   CHECK(may_execute(box + "/d/file"));
+}
+
+TEST_CASE_FIXTURE(Shipping, "a tar that was given one file twice has it") {
+  CHECK(read_file(ship_tar(R"([("file", "0", ""), ("file", "1", "file")])") + "/file") == "text");
+}
+
+TEST_CASE_FIXTURE(Shipping,
+                  "a gzipped tar is held to its checksum and length, and may be padded or in pieces") {
+  python(R"(import gzip, random
+data = random.Random(1).randbytes(300000)
+open("model", "wb").write(data)
+with tarfile.open("a.tar", "w") as tar: tar.add("model")
+plain = open("a.tar", "rb").read()
+open("a.tgz", "wb").write(gzip.compress(plain))
+open("b.tgz", "wb").write(gzip.compress(plain[:700]) + gzip.compress(plain[700:]) + bytes(999)))");
+  CHECK(read_file(ship("archives", "b.tgz").at(0).path + "/model") == read_file(root + "/model"));
+  const std::string bytes = read_file(root + "/a.tgz");
+  for (const size_t at : {bytes.size() / 2, bytes.size() - 6, bytes.size() - 2}) {
+    std::string changed = bytes;
+    changed[at] = static_cast<char>(changed[at] ^ 1);
+    folder.write("bad.tgz", changed);
+    CHECK_FAILS_WITH("checksum does not match", ship("archives", "bad.tgz"));
+    folder.write("bad.tgz", bytes.substr(0, at));
+    CHECK_FAILS_WITH("cut short", ship("archives", "bad.tgz"));
+  }
+}
+
+TEST_CASE_FIXTURE(Shipping, "an archive that is cut anywhere is refused, even between two members") {
+  python(R"(with tarfile.open("a.tar", "w", format=tarfile.GNU_FORMAT) as tar:
+  for name in "ab": tar.addfile(tarfile.TarInfo(name))
+with zipfile.ZipFile("a.zip", "w") as z:
+  z.comment = b"note"
+  for name in "ab": z.writestr(name, "text")
+zipfile.ZipFile("empty.zip", "w").close())");
+  CHECK(list_folder(ship("archives", "empty.zip").at(0).path).empty());
+  for (const std::string name : {"a.tar", "a.zip"}) {
+    const size_t step = name == "a.tar" ? 128 : 1;
+    CHECK(list_folder(ship("archives", name).at(0).path).size() == 2);
+    const std::string bytes = read_file(fmt::format("{}/{}", root, name)).substr(0, 2048);
+    for (size_t size = 0; size < bytes.size(); size += step) {
+      INFO(name, " cut at ", size);
+      folder.write(name, bytes.substr(0, size));
+      CHECK_FAILS_WITH("cannot ship", ship("archives", name));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Shipping, "a sparse member keeps its size and its holes, wherever they are") {
+  python(R"(import subprocess
+open("hole", "wb").truncate(1 << 20)
+with open("mixed", "wb") as file: file.seek(300000); file.write(b"text"); file.truncate(900000)
+for kind in ("gnu", "pax"): subprocess.run(f"tar -cSf {kind}.tar -H {kind} hole mixed", shell=True, check=True))");
+  for (const SideFile& box : ship("archives", "gnu.tar,pax.tar")) {
+    for (const char* const name : {"/hole", "/mixed"})
+      CHECK((read_file(box.path + name) == read_file(root + name)));
+  }
 }
 
 TEST_CASE_FIXTURE(Shipping, "an archive cannot write outside its folder") {
