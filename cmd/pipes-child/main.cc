@@ -1,5 +1,6 @@
 #include "conf/keys.h"
 #include "map_stage.h"
+#include "segment/segments.h"
 #include "stage/stages.h"
 #include "tool/options.h"
 
@@ -22,6 +23,10 @@ int main(int argc, char** argv) {
       ->transform(pipes::whole_number());
   app.add_flag("--text", options.writes_text, "Write key TAB value lines");
   pipes::add_task_options(tool, options);
+  tool.on_failure([&](const std::exception& error) {
+    if (app.count("--text") + app.count("--output") + app.count("--commit") == 0)
+      pipes::write_stream_of_failure("pipes-child", error);
+  });
 
   return tool.run(argc, argv, [&](pipes::Invocation& call) {
     options.job_folder = call.job_folder;

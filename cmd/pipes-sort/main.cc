@@ -17,6 +17,11 @@ int main(int argc, char** argv) {
   pipes::add_from_option(app, options.kind);
   pipes::add_reduces_option(tool);
   pipes::add_resource_options(tool);
+  tool.on_failure([&](const std::exception& error) {
+    const CLI::Option& output = *app.get_option("--output");  // `options` may not be filled in yet.
+    if (app.count("--text") == 0 && (output.empty() || output.as<std::string>() == "-"))
+      pipes::write_stream_of_failure("pipes-sort", error);
+  });
 
   return tool.run(argc, argv, [&](pipes::Invocation& call) {
     pipes::run_sort_stage(call.settings, options);

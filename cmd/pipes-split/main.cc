@@ -35,6 +35,10 @@ int main(int argc, char** argv) {
         "pipes-split -D mapreduce.input.fileinputformat.input.dir.recursive=true 'logs/2024-*'"}});
   pipes::Words paths;
   tool.app().add_option("PATH", paths, "Files, folders or globs; with --job, the job's own by default");
+  tool.on_failure([](const std::exception& error) {
+    pipes::File out = pipes::File::create("-");
+    if (!out.is_terminal()) pipes::write_splits_failure(error, out);
+  });
 
   return tool.run(argc, argv, [&](pipes::Invocation& call) { return pipes::print_splits(paths, call); });
 }

@@ -201,6 +201,65 @@ def test_the_last_stage_names_the_failure_of_an_earlier_one(sh, counts):
     assert "pipes-child, failed: map" in log_of(result)
 
 
+@pytest.mark.usefixtures("two_files")
+@pytest.mark.parametrize(
+    ("dead", "status", "alive", "rest"),
+    [
+        ("pipes-child --input in --mapper ./typo", 2, "pipes-child --input in --mapper cat", "pipes-sort"),
+        ("pipes-child --input in --maper cat", 2, "pipes-child --input in --mapper cat", "pipes-sort"),
+        ("pipes-child --input absent --mapper cat", 1, "pipes-child --input in --mapper cat", "pipes-sort"),
+        ("pipes-sort --memory lots pairs", 2, "pipes-sort pairs", "pipes-sort"),
+        ("pipes-sort --from nowhere -o - pairs", 2, "pipes-sort pairs", "cat"),
+        ("pipes-split absent", 1, "pipes-split in", "pipes-child --mapper cat | pipes-sort"),
+    ],
+)
+def test_a_stage_that_cannot_start_says_so_beside_another_writer(sh, dead, status, alive, rest):
+    sh(f"{dead} >said", status=status)
+    for writers in (f"cat said; {alive}", f"{alive}; cat said"):
+        result = sh(f"{{ {writers}; }} | {{ {rest}; }} 2>/dev/null | pipes-reduce --output out", status=1)
+        assert f"an earlier stage, {dead.split()[0]}, failed: " in log_of(result)
+        assert not (sh.folder / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pipes-child --text",
+        "pipes-child --output o",
+        "pipes-child --commit 0/1",
+        "pipes-sort --text",
+        "pipes-sort -o r",
+    ],
+)
+def test_a_stage_that_would_write_no_stream_writes_no_failure_frame(sh, command):
+    for mistake in ("--nonsense", "-D novalue", "--memory"):
+        assert sh(f"{command} {mistake}", status=2).out == b""
+
+
+@pytest.mark.parametrize("tool", ["pipes-sort --text", "pipes-reduce", "pipes-inspect cat -"])
+@pytest.mark.parametrize(
+    "mixture",
+    ["echo Welcome; cat s", "seq -w 99999; cat s", r"printf '\x88'; tail -c +2 s", "cat s; echo bye", "cat s a s"],
+)
+def test_a_stream_is_never_read_as_text(sh, tool, mixture):
+    sh("seq 3 >a; pipes-sort a >s")
+    assert "record stream" in log_of(sh(f"{{ {mixture}; }} | {tool}", status=1))
+
+
+def test_any_other_bytes_are_text_and_so_is_a_stream_if_the_user_insists(sh):
+    odd = b"a\t\xff\xff\xff\xff\0\nb\t\x89PIPES\nc\tH\xff\xff\xff\xff\n"
+    assert sh("pipes-sort | pipes-reduce | pipes-inspect cat -", odd).out == odd
+    mixed = sh("echo banner; echo a | pipes-sort").out
+    assert sh("pipes-inspect cat --from text -", mixed).out == mixed
+    assert b"banner\t\n" in sh("pipes-sort --from text --text", mixed).out
+
+
+@pytest.mark.parametrize("before", ["", "echo Welcome;"])
+def test_a_stream_is_refused_as_a_jobs_text_input(sh, before):
+    sh(f"{{ {before} seq 3 | pipes-sort; }} >in")
+    assert "pipes-inspect cat makes text of it" in log_of(sh(submit("-mapper cat"), status=1))
+
+
 @pytest.mark.parametrize("tool", ["pipes-sort --text", "pipes-reduce"])
 def test_no_bytes_are_an_error_unless_they_are_said_to_be_text(sh, tool):
     assert "--from text" in log_of(sh(tool, status=1))

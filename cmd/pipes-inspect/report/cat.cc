@@ -6,6 +6,7 @@
 #include "format/codec.h"
 #include "format/map_output.h"
 #include "format/sequence_file.h"
+#include "format/stream_spotter.h"
 #include "host/binary_framing.h"
 #include "host/dump.h"
 #include "report/report.h"
@@ -25,6 +26,23 @@ class Remainder final : public ByteSource {
 
  private:
   InputBuffer& input_;
+};
+
+// What was taken for text by its first bytes alone.
+class PresumedTextBytes final : public ByteSource {
+ public:
+  PresumedTextBytes(ByteSource& source, std::string name) : source_(source), name_(std::move(name)) {}
+
+  size_t read(char* into, size_t capacity) override {
+    const size_t size = source_.read(into, capacity);
+    if (spotter_.spots_stream({into, size})) refuse_stream_among_text(name_);
+    return size;
+  }
+
+ private:
+  ByteSource& source_;
+  StreamSpotter spotter_;
+  const std::string name_;
 };
 
 // A job's own run has an index beside it too, but is a stream.
@@ -142,6 +160,10 @@ void cat_records(const std::string& path, const CatOptions& options, const Confi
   InputBuffer input(plain ? *plain : file);
   Remainder bytes(input);
   const std::string_view format = is_auto ? detect_format(input, file.name()) : options.format;
+  if (format == "text" && is_auto) {
+    PresumedTextBytes text(bytes, file.name());
+    return printer.print_text(text);
+  }
   if (format == "text") return printer.print_text(bytes);
   if (format == "sequence") return printer.print(*read_sequence_file(bytes, file.name()));
   if (format == "stream") {

@@ -69,6 +69,10 @@ int Tool::run(int argc, const char* const* argv, const Action& action) {
   const auto fail = [&](const std::exception& error, int status) {
     if (emulation_) return emulation_->report(error);
     print_error(app_->get_name(), error.what());
+    try {
+      if (tell_failure_) tell_failure_(error);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
+    }
     return status;
   };
   int status = 0;

@@ -86,6 +86,9 @@ class Tool {
   // `emulation` must outlive run().
   void emulate(Emulation& emulation) { emulation_ = &emulation; }
 
+  // run() calls `tell` with any failure, a wrong command line included. What `tell` throws is dropped.
+  void on_failure(std::function<void(const std::exception&)> tell) { tell_failure_ = std::move(tell); }
+
   // Parses, and calls the chosen subcommand's action, or else `action`. Returns the exit status: the
   // action's, or 2 after UsageError, 0 after OutputClosed and 1 after any other exception.
   //
@@ -110,6 +113,7 @@ class Tool {
 
   std::unique_ptr<CLI::App> app_;
   Emulation* emulation_ = nullptr;
+  std::function<void(const std::exception&)> tell_failure_;
   std::map<const CLI::App*, Action> actions_;
   std::map<const CLI::App*, Words*> trailing_words_;
   Invocation invocation_;

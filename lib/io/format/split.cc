@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "record/lines.h"
+#include "record/stream.h"
 #include "storage/uri.h"
 
 namespace pipes {
@@ -78,6 +79,11 @@ void write_splits(const std::vector<NumberedSplit>& splits, ByteSink& sink) {
   output.flush();
 }
 
+void write_splits_failure(const std::exception& error, ByteSink& sink) {
+  const Json failure = bytes_to_json(describe_failed_stage("pipes-split", error));
+  sink.write(Json{{"format", kFormat}, {"version", kVersion}, {"failure", failure}}.dump() + "\n");
+}
+
 SplitList number_splits(std::vector<Split> splits) {
   SplitList list;
   for (Split& split : splits) list.splits.push_back({list.total++, std::move(split)});
@@ -96,6 +102,7 @@ SplitList read_splits(ByteSource& source, std::string_view name) {
       if (trim(record.key).empty()) continue;
       try {
         const Json line = parse_json_object(record.key, "a split");
+        if (line.contains("failure")) throw UpstreamFailure("{}", bytes_from_json(line["failure"]));
         if (line.contains("format")) {
           if (total) throw Error("a second list ends here; name all the inputs to one pipes-split");
           total = count_from(line);
@@ -105,6 +112,8 @@ SplitList read_splits(ByteSource& source, std::string_view name) {
             throw Error("task {} is listed twice", list.splits.back().task);
           }
         }
+      } catch (const UpstreamFailure&) {
+        throw;
       } catch (const std::exception& error) {
         throw PermanentError("line {} of the list of splits in {}: {}", number, name,
                              printable(error.what()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,9 @@ struct SplitList {
 // been taken out or reordered, so that grep can choose tasks.
 SplitList read_splits(ByteSource& source, std::string_view name);
 void write_splits(const std::vector<NumberedSplit>& splits, ByteSink& sink);
+
+// Stands for the list when there is none to give, so that the reader fails even if another list follows.
+void write_splits_failure(const std::exception& error, ByteSink& sink);
 SplitList number_splits(std::vector<Split> splits);
 
 inline std::string splits_path_in(const std::string& job_folder) { return job_folder + "/splits.jsonl"; }

@@ -8,6 +8,7 @@
 #include "format/bzip2_split.h"
 #include "format/codec.h"
 #include "format/file_format.h"
+#include "format/stream_spotter.h"
 #include "record/line_scanner.h"
 #include "storage/uri.h"
 
@@ -15,6 +16,7 @@ namespace pipes {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kHeadBytes = 4096;  // Enough to see past a login banner.
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 struct TextSettings {
@@ -167,6 +169,10 @@ class TextReader final : public RecordSource {
 
   void skip_byte_order_mark() {
     input_.require(kByteOrderMark.size());
+    if (StreamSpotter().spots_stream(input_.view().substr(0, kHeadBytes))) {
+      throw PermanentError(
+          "it is a record stream or a run, and not text; pipes-inspect cat makes text of it");
+    }
     warn_unless_text(input_.view(), uri_);
     has_mark_ = input_.view().starts_with(kByteOrderMark);
     if (has_mark_) input_.take(kByteOrderMark.size());

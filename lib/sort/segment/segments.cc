@@ -1,8 +1,11 @@
 #include "segment/segments.h"
 
+#include <atomic>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
+#include "format/stream_spotter.h"
 
 namespace pipes {
 namespace {
@@ -17,6 +20,53 @@ class TextSegment final : public RecordSource {
  private:
   LineScanner scanner_;
 };
+
+// What was taken for text by its first bytes alone.
+class PresumedText final : public RecordSource {
+ public:
+  PresumedText(InputBuffer& input, LineSyntax syntax, std::string name)
+      : input_(input), scanner_(input, std::move(syntax)), name_(std::move(name)) {}
+
+  Schema schema() const override { return {}; }
+
+  Batch read() override {
+    const std::span<Record> lines = scanner_.next();
+    const char* const end = input_.view().data();
+    if (spotter_.spots_stream({lines.empty() ? end : lines[0].key.data(), end}))
+      refuse_stream_among_text(name_);
+    return {lines};
+  }
+
+ private:
+  InputBuffer& input_;
+  LineScanner scanner_;
+  StreamSpotter spotter_;
+  const std::string name_;
+};
+
+struct Compressor {
+  std::string_view magic;
+  std::string_view name;
+  std::string_view reader;
+};
+
+constexpr Compressor kCompressors[] = {{"\x1f\x8b\x08", "gzip", "zcat"},
+                                       {"\x28\xb5\x2f\xfd", "zstd", "zstdcat"},
+                                       {"\x04\x22\x4d\x18", "lz4", "lz4cat"},
+                                       {"\xfd\x37zXZ", "xz", "xzcat"},
+                                       {"BZh91AY&SY", "bzip2", "bzcat"}};
+
+// A process has one standard output, and so at most one stream.
+std::atomic<bool> has_started_stream = false;
+
+// The tool's own failure is the one to report, and a stream with no end marker says as much as this.
+void try_to_write_failure(ByteSink& sink, std::string_view tool, const std::exception& error) {
+  try {
+    if (!has_started_stream) write_stream_start(sink);
+    write_stream_failure(sink, describe_failed_stage(tool, error));
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 }  // namespace
 
@@ -58,11 +108,17 @@ void Segments::open(const std::string& path) {
          fmt::format("{} starts as UTF-16 does; its bytes are not decoded, so convert it with iconv first",
                      name()));
   }
-  if (start.starts_with("\x1f\x8b\x08") && kind_ == InputKind::kEither) {
-    throw PermanentError("{} is compressed with gzip; pipe it through zcat, or give --from text", name());
+  for (const auto& [magic, compressor, reader] : kCompressors) {
+    if (!start.starts_with(magic) || kind_ == InputKind::kText) continue;
+    throw PermanentError("{} is compressed with {}; pipe it through {}, or give --from text", name(),
+                         compressor, reader);
   }
   if (start.starts_with("\xef\xbb\xbf")) input_->take(3);
-  text_ = std::make_unique<TextSegment>(*input_, syntax_);
+  if (kind_ == InputKind::kText) {
+    text_ = std::make_unique<TextSegment>(*input_, syntax_);
+  } else {
+    text_ = std::make_unique<PresumedText>(*input_, syntax_, name());
+  }
 }
 
 bool Segments::next() {
@@ -85,20 +141,20 @@ SegmentHeader sorted_header(const Shuffle& shuffle) {
 
 void write_stream(ByteSink& sink, std::string_view tool, const std::function<void()>& write_segments) {
   write_stream_start(sink);
+  has_started_stream = true;
   try {
     write_segments();
   } catch (const std::exception& error) {
-    const bool is_passed_on = dynamic_cast<const UpstreamFailure*>(&error) != nullptr;
-    try {
-      write_stream_failure(sink, is_passed_on ? error.what()
-                                              : fmt::format("an earlier stage, {}, failed: {}", tool,
-                                                            split(error.what(), "\n")[0]));
-    } catch (const Error&) {
-      // The stream lacks its end marker, which says as much; the first error is the one to report.
-    }
+    try_to_write_failure(sink, tool, error);
     throw;
   }
   write_stream_end(sink);
+}
+
+void write_stream_of_failure(std::string_view tool, const std::exception& error) {
+  if (has_started_stream) return;
+  File out = File::create("-");
+  if (!out.is_terminal()) try_to_write_failure(out, tool, error);
 }
 
 }  // namespace pipes

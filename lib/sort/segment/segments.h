@@ -60,4 +60,8 @@ SegmentHeader sorted_header(const Shuffle& shuffle);
 // `tool`'s.
 void write_stream(ByteSink& sink, std::string_view tool, const std::function<void()>& write_segments);
 
+// For a tool that failed before write_stream(): says so on standard output, unless that is a terminal. Beside
+// another writer, silence would be taken for no records.
+void write_stream_of_failure(std::string_view tool, const std::exception& error);
+
 }  // namespace pipes
