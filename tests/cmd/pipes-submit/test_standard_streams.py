@@ -3,6 +3,7 @@
 import pytest
 from support.jobs import (
     assert_nothing_is_left,
+    script,
     submit,
     write,
 )
@@ -20,3 +21,8 @@ def test_standard_input_goes_with_files_and_standard_output_gets_the_parts_in_or
 
 def test_a_failed_job_writes_nothing_to_standard_output(sh):
     assert sh("pipes-submit -input in -output - -mapper cat -reducer 'sed $q1'", status=1).out == b""
+
+
+def test_parts_are_printed_by_number_even_past_five_digits(sh):
+    script(sh, "m", 'for n in 100000 99999 10001; do echo $n >"${mapreduce_task_output_dir#file:}/part-$n"; done')
+    assert sh("pipes-submit -input in -output - -mapper ./m -numReduceTasks 0").out == b"10001\n99999\n100000\n"
