@@ -73,7 +73,7 @@ ReplaySetup::ReplaySetup(std::vector<std::string> its_command)
       scratch_folder(keeper.make_scratch_folder(default_temporary_folder() + "/pipes-replay-")) {}
 
 Configuration::Entries ReplaySetup::settings_for_task(Configuration::Entries changed) const {
-  changed.emplace(keys.task_output_dir.name, "file:" + scratch_folder + "/output");
+  changed.emplace(keys.task_output_dir.name, "file:" + literal(scratch_folder) + "/output");
   return changed;
 }
 

@@ -110,9 +110,12 @@ void Script::add_opening(const WireEvent& event, const ScriptOptions& options) {
     case Code::kClose:
     case Code::kAbort: break;
     case Code::kRunMap: add_map_task(event.message, options.input_path); break;
-    case Code::kSetJobConf:
-      append_job_conf(opening_, with_settings(conf_pairs(event.message), options.settings));
+    case Code::kSetJobConf: {
+      Configuration::Entries changed = options.settings;
+      for (auto& [key, value] : changed) value = from_literal(value);
+      append_job_conf(opening_, with_settings(conf_pairs(event.message), changed));
       break;
+    }
     default: opening_ += event.bytes;
   }
 }

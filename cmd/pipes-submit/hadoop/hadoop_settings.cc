@@ -11,6 +11,7 @@
 #include "os/file.h"
 #include "os/process.h"
 #include "stock/stock.h"
+#include "storage/cache_entries.h"
 #include "storage/storage.h"
 #include "storage/uri.h"
 
@@ -51,11 +52,14 @@ class FlagWriter {
       existing_uri("libjars", jar.ends_with('*') ? parent_path(absolute_path(jar)) : cut(jar, '#').first);
     }
     if (const auto path = line_.first("tokenCacheFile"))
-      settings_.set(keys.credentials, existing_uri("tokenCacheFile", *path));
+      settings_.set(keys.credentials, literal(existing_uri("tokenCacheFile", *path), ","));
   }
 
   void write_pipes() {
-    copy("program", keys.executable);
+    // Hadoop expands this one, and so do we unless it names a file as it stands.
+    if (const auto path = line_.first("program"))
+      settings_.set(keys.executable,
+                    real_path(cut_cache_entry(literal(*path)).path) ? literal(*path) : *path);
     copy("jar", keys.jar);
     copy("partitioner", keys.partitioner);
     if (copy("inputformat", keys.input_format)) settings_.set(keys.is_java_reader, true);
@@ -147,20 +151,18 @@ class FlagWriter {
 
   void ship(const TextKey& key, std::string_view flag, const std::string& path, const std::string& name) {
     const std::string uri = existing_uri(flag, path);
-    // The list cannot hold a comma, so in a folder whose name has one the path stays relative.
-    std::string entry = uri.find(',') != std::string::npos && qualify(path, settings_) == uri ? path : uri;
-    if (entry.find(',') != std::string::npos)
-      throw UsageError("-{}: cannot ship {}: its path has a comma", flag, uri);
-    if (!name.empty() || entry.find('#') != std::string::npos) entry += "#" + name;
+    const std::string entry = cache_entry_text(uri, name);
     const std::string earlier = settings_.get_raw(key);
     settings_.set(key, earlier.empty() ? entry : earlier + "," + entry);
     shipped_names_.push_back(name.empty() ? base_name(uri) : name);
   }
 
   void ship_list(const TextKey& key, std::string_view flag) {
-    for (const std::string& entry : comma_list(flag)) {
-      const auto [path, name] = cut(entry, '#');
-      ship(key, flag, path, name.value_or(""));
+    const std::string list = literal_cache_list(line_.first(flag).value_or(""));
+    for (const std::string_view item : split(list, ",")) {
+      if (item.empty()) continue;
+      const CacheEntry entry = cut_cache_entry(item);
+      ship(key, flag, entry.path, entry.name);
     }
   }
 

@@ -8,6 +8,14 @@
 namespace pipes {
 namespace {
 
+// $pattern matches the saved file alone, whatever TMPDIR is called.
+constexpr std::string_view kSaveStandardInput = R"(
+input=$(mktemp)
+case $input in /*) ;; *) input=$PWD/$input ;; esac
+trap 'rm -f "$input"' EXIT
+cat >"$input"
+pattern=$(printf '%s\n' "$input" | LC_ALL=C sed 's/[][\\*?{},]/\\&/g'))";
+
 // Moves a key from the settings that all stages share to a flag.
 std::string take_flag(Configuration& settings, const Key& key, std::string_view flag) {
   const std::string value = settings.get_raw(key);
@@ -48,6 +56,7 @@ std::string script_for(const JobRequest& request, const Job& job) {
   if (job.spec.is_pipes != settings.has(keys.mapper.command) &&
       job.spec.is_pipes == settings.has(keys.executable))
     settings.unset(keys.job_kind);  // The flags say it.
+  if (settings.has(keys.executable)) settings.set(keys.executable, job.settings.get(keys.executable));
   const std::string program = take_flag(settings, keys.executable, "--program");
   std::string map = stage("pipes-child") + program + take_flag(settings, keys.mapper.command, "--mapper");
   map += take_flag(settings, keys.combiner.command, "--combiner");
@@ -61,10 +70,10 @@ set -e
 set --)";
   for (const auto& [key, value] : settings.entries())
     script += " \\\n  -D " + quote_for_sh(fmt::format("{}={}", key, value));
-  if (reads_stdin) script += "\ninput=$(mktemp)\ntrap 'rm -f \"$input\"' EXIT\ncat >\"$input\"";
+  if (reads_stdin) script += kSaveStandardInput;
   script += fmt::format("\n{} --", stage("pipes-split"));
   for (const std::string& input : request.inputs)
-    script += input == "-" ? " \"file:$input\"" : " " + quote_for_sh(input);
+    script += input == "-" ? " \"file:$pattern\"" : " " + quote_for_sh(input);
   script += " |\n  " + map;
   if (job.spec.reduces > 0) script += fmt::format(" |\n  {} |\n  {}", stage("pipes-sort"), reduce);
   return script + fmt::format(" --output {}{}\n", quote_for_sh(request.output),

@@ -103,7 +103,7 @@ std::string set_up_stand_in(const std::string& typed_root) {
   }
 
   Configuration settings;
-  settings.set(keys.stand_in_root, root);
+  settings.set(keys.stand_in_root, literal(root));
   const std::string user_home = qualify(".", settings);
   make_folders(storage_for(user_home, settings)->local_path(user_home).value_or(root));
 

@@ -44,7 +44,7 @@ std::optional<std::string> environment_value(std::string_view reference) {
 
 std::optional<std::string> java_system_property(std::string_view name) {
   if (name == "java.io.tmpdir") return "/tmp";
-  if (name == "user.dir") return absolute_path(".");
+  if (name == "user.dir") return literal(absolute_path("."));
   if (name != "user.name" && name != "user.home") return std::nullopt;
   passwd entry{};
   passwd* user = nullptr;
@@ -91,6 +91,27 @@ Number well_formed(std::optional<Number> value, const Key& key, std::string_view
 
 }  // namespace
 
+std::string literal(std::string_view text, std::string_view marks) {
+  std::string hidden;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const bool hides = text.substr(at).starts_with("${") || marks.find(text[at]) != std::string_view::npos;
+    hidden += hides ? fmt::format("${{byte {:02x}}}", int{text[at]}) : std::string{text[at]};
+  }
+  return hidden;
+}
+
+std::string from_literal(std::string text) {
+  for (size_t at = 0; (at = text.find("${byte ", at)) != std::string::npos; ++at) {
+    for (const char mark : {'$', ',', '#'}) {
+      const std::string hidden = literal({&mark, 1}, {&mark, 1});
+      if (text.compare(at, hidden.size(), hidden) != 0) continue;
+      text.replace(at, hidden.size(), 1, mark);
+      break;
+    }
+  }
+  return text;
+}
+
 std::string default_text(const Key& key) {
   return std::visit([](auto value) { return fmt::format("{}", value); }, key.fallback);
 }
@@ -133,8 +154,11 @@ std::string Configuration::get_raw(std::string_view key) const {
 }
 
 std::string Configuration::get(std::string_view key, std::string_view fallback) const {
+  return has(key) ? from_literal(expand(key)) : std::string(fallback);
+}
+
+std::string Configuration::expand(std::string_view key) const {
   std::string text = get_raw(key);
-  if (text.empty()) return std::string(fallback);
   for (int replaced = 0; replaced < kMaxReplacements; ++replaced) {
     const std::string_view reference = find_reference(text);
     if (reference.empty()) return text;

@@ -58,6 +58,10 @@ class Configuration {
   // For a name that is known only at run time.
   std::string get(std::string_view key, std::string_view fallback = "") const;
 
+  // As get(), but what literal() hid stays hidden, so that a list can be cut first.
+  std::string expand(std::string_view key) const;
+  std::string expand(const Key& key) const { return expand(key.name); }
+
   // The value as it was written; empty if absent.
   std::string get_raw(std::string_view key) const;
   std::string get_raw(const Key& key) const { return get_raw(key.name); }
@@ -69,6 +73,13 @@ class Configuration {
   Entries entries_;
   std::set<std::string, std::less<>> final_keys_;
 };
+
+// For a path that goes into a setting: hides each "${", and each "," or "#" that is among `marks`, from
+// expansion and from the cutting of lists. The form is "${byte 2c}", which is no variable to Hadoop, and
+// passes through -D and job folders.
+std::string literal(std::string_view text, std::string_view marks = "");
+// Undoes that. The getters do so too, but for get_raw(), expand() and entries().
+std::string from_literal(std::string text);
 
 // A job folder keeps them in settings.json: {"version": 1, "settings": [[KEY, VALUE], ...]}, with bytes as in
 // base/json.h. Only the owner may read the file, since settings can hold passwords.

@@ -206,7 +206,7 @@ void Executor::run_task(const Task& task, const SetIdle& set_idle) {
 // Commits the attempt if it succeeds.
 std::optional<Failure> Executor::run_attempt(const Task& task, Attempt& attempt) {
   const std::string name = attempt.id.text();
-  attempt.conf.set(keys.task_output_dir, "file:" + committer_.work_folder(attempt.id));
+  attempt.conf.set(keys.task_output_dir, "file:" + literal(committer_.work_folder(attempt.id)));
   std::atomic<uint64_t> input_done = 0;
   const OnInputRead on_input_read = [&, reported = uint64_t{0}](uint64_t done) mutable {
     constexpr uint64_t kReportsOfAttempt = 200;

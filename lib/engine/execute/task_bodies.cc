@@ -91,7 +91,7 @@ class StrayLines {
 void run_map(const Job& job, Attempt& attempt, const Split& split, const OpenSink& open_output,
              const OnInputRead& on_input_read) {
   if (!split.ranges.empty()) {
-    attempt.conf.set(keys.input_file, split.ranges[0].uri);
+    attempt.conf.set(keys.input_file, literal(split.ranges[0].uri));
     attempt.conf.set(keys.input_start, static_cast<int64_t>(split.ranges[0].start));
     attempt.conf.set(keys.input_length, static_cast<int64_t>(split.ranges[0].length));
   }

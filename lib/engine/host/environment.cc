@@ -56,7 +56,7 @@ NamedValues exported_settings(const Configuration& conf) {
   NamedValues settings;
   for (const auto& [key, written] : visible_settings(conf)) {
     const bool is_plain = written.find('$') == std::string_view::npos || keys.own_family.covers(key);
-    settings.emplace_back(key, is_plain ? std::string(written) : conf.get(key));
+    settings.emplace_back(key, is_plain ? written : conf.get(key));
     if (limit >= 0) truncate(settings.back().second, limit);
   }
   return settings;
@@ -125,12 +125,13 @@ std::vector<std::string> Environment::list() const {
   return list;
 }
 
-std::vector<std::pair<std::string_view, std::string_view>> visible_settings(const Configuration& conf) {
-  std::vector<std::pair<std::string_view, std::string_view>> settings;
+std::vector<std::pair<std::string_view, std::string>> visible_settings(const Configuration& conf) {
+  std::vector<std::pair<std::string_view, std::string>> settings;
   for (const auto& [key, value] : conf.entries()) {
     if (value.empty() || keys.command_env.covers(key)) continue;
-    settings.emplace_back(key, value);
-    for (const std::string_view old_name : old_names_of(key)) settings.emplace_back(old_name, value);
+    settings.emplace_back(key, from_literal(value));
+    for (const std::string_view old_name : old_names_of(key))
+      settings.emplace_back(old_name, from_literal(value));
   }
   return settings;
 }

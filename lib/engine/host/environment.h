@@ -38,6 +38,6 @@ void check_task_variables(const Configuration& conf, Role role);
 void check_exported_settings(const Configuration& conf);
 
 // The settings that a program is shown, unexpanded: none that is empty, and each under its old names too.
-std::vector<std::pair<std::string_view, std::string_view>> visible_settings(const Configuration& conf);
+std::vector<std::pair<std::string_view, std::string>> visible_settings(const Configuration& conf);
 
 }  // namespace pipes

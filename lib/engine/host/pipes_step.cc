@@ -95,13 +95,14 @@ class PipesStep final : public Step {
   std::string preamble(const Attempt& attempt, Schema input) const {
     std::string bytes;
     append_message(bytes, {.code = Code::kStart});
-    append_job_conf(bytes, visible_settings(attempt.conf));
+    const auto settings = visible_settings(attempt.conf);
+    append_job_conf(bytes, {settings.begin(), settings.end()});
     if (role_ == Role::kReducer) {
       append_message(bytes, {.code = Code::kRunReduce, .numbers = {attempt.id.task, is_piped_}});
       return bytes;
     }
     const std::string split =
-        serialize_file_split({attempt.conf.get_raw(keys.input_file), attempt.conf.get(keys.input_start),
+        serialize_file_split({attempt.conf.get(keys.input_file), attempt.conf.get(keys.input_start),
                               attempt.conf.get(keys.input_length)});
     append_message(bytes, {.code = Code::kRunMap, .numbers = {reduces_, is_piped_}, .bytes = {split}});
     if (is_piped_) {

@@ -16,8 +16,8 @@ namespace {
 // A Pipes program is shipped as the first of the side files, as Hadoop's Submitter ships it. Returns its name
 // there.
 std::string add_pipes_program(Configuration& conf, const std::string& home_folder) {
-  const std::string given = conf.get(keys.executable);
-  const std::string path = given.substr(0, given.rfind('#'));
+  const CacheEntry given = cut_cache_entry(conf.expand(keys.executable));
+  const std::string& path = given.path;
   std::string uri = qualify(path, conf);
   if (uri == "file:" + absolute_path(path) && !path.starts_with('/'))
     uri = "file:" + absolute_path(home_folder + "/" + path);
@@ -27,8 +27,8 @@ std::string add_pipes_program(Configuration& conf, const std::string& home_folde
         "the program {} {} (sought as {}, {})", path, status ? "is a folder" : "does not exist", uri,
         uri.starts_with("file:") ? "on the local file system and not on PATH" : "on the default file system");
   }
-  std::string name = path.size() + 1 < given.size() ? given.substr(path.size() + 1) : base_name(uri);
-  const std::string entry = (uri.find(',') == std::string::npos ? uri : path) + "#" + name;
+  std::string name = given.name.empty() ? base_name(uri) : given.name;
+  const std::string entry = cache_entry_text(uri, name);
   const std::string others = conf.get_raw(keys.cache_files);
   if (!others.starts_with(entry)) conf.set(keys.cache_files, others.empty() ? entry : entry + "," + others);
   return name;
@@ -43,7 +43,7 @@ void ship_files(Job& job) {
     if (const auto path = storage_for(uri, job.settings)->local_path(uri))
       context.shipped_files.push_back(*path);
     for (const SideFile& link : context.links) {
-      if (link.name == entry.name) local[entry.is_archive].push_back("file:" + link.path);
+      if (link.name == entry.name) local[entry.is_archive].push_back("file:" + literal(link.path));
     }
   }
   job.settings.set(keys.local_files, join(local[0], ","));
@@ -118,7 +118,7 @@ Job::Job(JobSpec its_spec, JobContext& its_context, std::optional<Phase> phase)
   context.scratch_folder = context.keeper.make_scratch_folder(resources.temporary_folder + "/pipes-scratch-");
   context.home_folder = spec.home_folder;
   make_folders(context.scratch_folder + "/work");
-  settings.set(keys.job_local_dir, context.scratch_folder + "/work");
+  settings.set(keys.job_local_dir, literal(context.scratch_folder) + "/work");
   const std::string pipes_program = spec.is_pipes ? add_pipes_program(settings, spec.home_folder) : "";
   ship_files(*this);
   if (phase != Phase::kReduce) {
@@ -140,8 +140,11 @@ std::vector<Split> Job::plan(const std::vector<std::string>& inputs) {
   for (const std::string& list : inputs) {
     for (const std::string_view pattern : split_patterns(list)) {
       if (pattern.empty() || bytes > kMaxListBytes) continue;
-      if ((bytes += uris.emplace_back(qualify(pattern, settings)).size() + 1) > kMaxListBytes)
-        uris.pop_back();
+      // A comma in the working folder's name gets a backslash, as from FileInputFormat.setInputPaths.
+      const std::string uri = qualify(pattern, settings);
+      std::vector<std::string> pieces;
+      for (const std::string_view piece : split_patterns(uri)) pieces.push_back(literal(piece));
+      if ((bytes += uris.emplace_back(join(pieces, "\\,")).size() + 1) > kMaxListBytes) uris.pop_back();
     }
   }
   settings.set(keys.input_dir, join(uris, ","));

@@ -24,7 +24,7 @@ void add_job_keys(Configuration& conf) {
   add(keys.job_id, fmt::format("job_{}_0001", now / std::chrono::microseconds(1)));
   add(keys.job_name, is_pipes_job(conf) ? "pipes" : "streamjob");
   add(keys.user_name, user != nullptr ? user : getuid() == 0 ? "root" : std::to_string(getuid()));
-  add(keys.working_dir, "file:" + absolute_path("."));
+  add(keys.working_dir, "file:" + literal(absolute_path(".")));
   for (const Key* key : std::initializer_list<const Key*>{&keys.framework, &keys.sort_mb, &keys.sort_factor,
                                                           &keys.task_timeout, &keys.map.max_attempts,
                                                           &keys.reduce.max_attempts, &keys.file_buffer_size})
@@ -99,7 +99,7 @@ bool is_pipes_job(const Configuration& conf) {
 }
 
 std::string home_folder_of(const Configuration& conf) {
-  const std::string home = conf.get_raw(keys.working_dir);
+  const std::string home = from_literal(conf.get_raw(keys.working_dir));
   return absolute_path(home.starts_with("file:") ? home.substr(5) : ".");
 }
 

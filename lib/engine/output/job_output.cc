@@ -55,7 +55,7 @@ std::unique_ptr<JobOutput> JobOutput::claim(Job& job, const std::string& path, b
     destination = make_remote_destination(job, uri);
   }
   auto output = std::make_unique<JobOutput>(job, std::move(destination), uri, overwrite, needed);
-  job.settings.set(keys.output_dir, path == "-" ? "file:" + output->whole() : uri);
+  job.settings.set(keys.output_dir, literal(path == "-" ? "file:" + output->whole() : uri));
   return output;
 }
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "conf/keys.h"
+#include "storage/cache_entries.h"
 #include "tool/options.h"
 
 namespace pipes {
@@ -42,6 +43,9 @@ void add_task_options(Tool& tool, TaskStageOptions& options) {
   tool.add_setting("--files", "LIST", keys.cache_files,
                    "Files to put in each task's folder: PATH[#NAME],...");
   tool.add_setting("--archives", "LIST", keys.cache_archives, "Archives to unpack there");
+  for (const char* const name : {"--files", "--archives"})
+    app.get_option(name)->transform(literal_cache_list);
+  app.get_option("--program")->transform([](const std::string& path) { return literal(path); });
   app.add_option("--cmdenv", options.variables, "A variable for the commands")->type_name("NAME=VALUE");
   app.option_defaults()->group("Output");
   app.add_option("--output", options.output_folder, "Write part files and _SUCCESS there, all at once")

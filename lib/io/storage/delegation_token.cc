@@ -88,9 +88,9 @@ std::vector<DelegationToken> all_tokens(const Configuration& conf) {
     for (const std::string_view text : split(variable("HADOOP_TOKEN"), ",")) {
       if (!trim(text).empty()) tokens.push_back(parse_url_text(std::string(trim(text))));
     }
-    const std::string files = conf.get(keys.credentials) + "," + variable("HADOOP_TOKEN_FILE_LOCATION");
+    const std::string files = conf.expand(keys.credentials) + "," + variable("HADOOP_TOKEN_FILE_LOCATION");
     for (const std::string_view file : split(files, ",")) {
-      source = Uri::parse(trim(file)).path;
+      source = from_literal(Uri::parse(trim(file)).path);
       if (source.empty()) continue;
       for (DelegationToken& token : parse_credentials(read_file(source))) tokens.push_back(std::move(token));
     }

@@ -37,7 +37,7 @@ bool is_stand_in(const Configuration& conf) { return conf.has(keys.stand_in_root
 
 void take_stand_in_from_environment(Configuration& conf) {
   const char* const root = std::getenv(kStandInRootVariable);
-  if (root != nullptr && *root != '\0') conf.set(keys.stand_in_root, root);
+  if (root != nullptr && *root != '\0') conf.set(keys.stand_in_root, literal(root));
 }
 
 std::string hdfs_user(const Configuration& conf) {

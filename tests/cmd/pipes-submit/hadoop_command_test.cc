@@ -110,7 +110,8 @@ TEST_CASE("shipped files become absolute URIs, and a command that names a -file 
   CHECK_FAILS_WITH("path#linkname", job({}, {"-cacheFile", table}));
   CHECK_FAILS_WITH("different link name",
                    job({}, {"-cacheFile", table + "#a", "-cacheArchive", table + "#A"}));
-  CHECK_FAILS_WITH("its path has a comma", job({}, {"-file", folder.write("a,b", "")}));
+  const std::string odd = folder.write("a,b#${user.name}", "");
+  CHECK(cache_entries(job({}, {"-file", odd}).settings).at(0).path == "file:" + odd);
 }
 
 TEST_CASE("the other Streaming flags set their keys") {
