@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "event/event.h"
+#include "host/listener.h"
 #include "recording/task_facts.h"
 #include "replay/foreground.h"
 #include "replay/replay.h"

@@ -1,5 +1,6 @@
 #include "check/checked_job.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -20,6 +21,7 @@ namespace {
 using std::chrono::steady_clock;
 
 constexpr size_t kRetryLines = 6;
+constexpr size_t kManyCounters = 10'000;
 constexpr std::chrono::milliseconds kTimeForReportFiles{3000};
 
 double seconds_since(steady_clock::time_point start) {
@@ -233,6 +235,7 @@ bool CheckedJob::write_reports(const CheckReport& report) {
   const std::lock_guard lock(writing_mutex_);
   if (std::exchange(has_written_reports_, true)) return true;
   const std::string& junit = options_.junit_path;
+  if (report.job.counters.size() > kManyCounters) malloc_trim(0);  // The tasks' sums make room for the text.
   bool are_written = true;
   if (!junit.empty() && junit != "-") are_written &= write_report(junit, junit_xml(report));
   if (!options_.summary_path.empty())

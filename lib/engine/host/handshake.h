@@ -3,6 +3,7 @@
 #include <string>
 
 #include "host/child.h"
+#include "host/listener.h"
 
 namespace pipes {
 
