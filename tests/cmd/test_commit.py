@@ -33,6 +33,15 @@ def test_of_copies_that_race_one_commits_each_task(sh, job):
     assert b"Launched" not in sh("pipes-submit --resume job && diff -r out expected").err
 
 
+def test_a_local_job_takes_the_records_of_a_map_that_another_process_committed_first(sh):
+    sh(
+        """echo a >in; echo 'cat; cd $1; [ ! -e hold ] || { rm hold; pipes-child --job job --commit 0/1; }' >step
+        touch hold; pipes-submit -files step -input in -output out -mapper "sh step $PWD" --job-dir job"""
+    )
+    assert sh("readlink job/done/map-000000").out.endswith(b"_1\n")
+    assert sh("cat out/part-00000").out == b"a\t\n"
+
+
 def test_a_copy_that_outlives_its_job_does_not_commit_into_the_next(sh, tmp_path):
     result = sh(
         """echo old >in; echo 'cat; cd $1; [ ! -e hold ] || { rm hold; sh next-job; }' >step

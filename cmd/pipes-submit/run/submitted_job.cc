@@ -41,10 +41,23 @@ void save_standard_input(const std::string& path) {
   copy.finish();
 }
 
-// A program's types do not depend on its input, so what the first map would find wrong can be found now.
-void check_shuffle(const Job& job) {
+// What a class makes depends on the types of its input, which only a reader knows.
+std::optional<Schema> map_output_of(const Job& job, const SplitList& splits) {
+  if (job.spec.mapper.kind != StepSpec::Kind::kClass || splits.total == 0) return job.usual_map_output();
+  Schema input;
   try {
-    if (job.spec.reduces > 0 && job.spec.mapper.kind != StepSpec::Kind::kClass) JobShuffles(job).shared();
+    input = job.input_format->open(splits.splits[0].split)->schema();
+  } catch (const Error&) {
+    return std::nullopt;  // It is that map's to report, and the job may tolerate it.
+  }
+  return job.mapper->output_schema(input);
+}
+
+// Finds now what the first map would find wrong with the types, the order or the partitioner.
+void check_shuffle(const Job& job, const SplitList& splits) {
+  try {
+    const std::optional<Schema> schema = map_output_of(job, splits);
+    if (schema && job.spec.reduces > 0) JobShuffles(job).shared(*schema);
   } catch (const PermanentError& error) {
     throw UsageError("{}", error.what());
   }
@@ -98,7 +111,7 @@ SubmittedJob::SubmittedJob(JobRequest request, JobContext& context)
   std::vector<std::string> needed = {folder_.path()};
   for (const auto& [task, split] : splits_.splits) add_input_paths(split, job_.settings, needed);
   output_ = JobOutput::claim(job_, request_.output, request_.overwrite, needed);
-  check_shuffle(job_);
+  check_shuffle(job_, splits_);
   warn_of_unshipped_files(job_);
   if (request_.resumes) resumption_.emplace(job_, splits_, folder_, request_.if_changed);
 }

@@ -161,26 +161,33 @@ void Executor::reduce(int partition, const SetIdle& set_idle) {
             source.record_count(partition),
             work},
            set_idle);
-  if (const std::lock_guard lock(mutex_); failed_reduces_.contains(partition)) return;
+  std::unique_lock lock(mutex_);
+  const bool is_given_up = given_up(Phase::kReduce).contains(partition);
+  if (is_given_up) failed_reduces_.erase(partition);
+  if (failed_reduces_.contains(partition)) return;
+  lock.unlock();
+  if (is_given_up) source.preserve(partition);  // Now, since the job may yet be stopped.
   source.release(partition);
 }
 
-// The counters of a task that is done already. One is read at a time, since each has its own names till then.
-std::optional<Counters> Executor::recover(TaskId task) {
-  const std::lock_guard lock(recovery_mutex_);
-  const std::optional<Counters> stored = committer_.recover_task(task);
-  if (!stored) return std::nullopt;
+// Takes in a task that an earlier run or another process has done. Returns false if none has.
+bool Executor::recover(const Task& task) {
   Counters counters = job_.context.no_counters;
-  counters.add(*stored, Counters::kMaxJobBytes);
-  return counters;
+  {
+    // One task's are read at a time, since they have their own copy of each name until they are added.
+    const std::lock_guard lock(recovery_mutex_);
+    const std::optional<Counters> stored = committer_.recover_task(task.id);
+    if (!stored) return false;
+    counters.add(*stored, Counters::kMaxJobBytes);
+  }
+  if (task.id.phase == Phase::kMap && tasks_.map_sink != nullptr) tasks_.map_sink->recover(task.id.number);
+  emit({event::TaskEnded{task.id, task.input_size, std::move(counters)}});
+  return true;
 }
 
 void Executor::run_task(const Task& task, const SetIdle& set_idle) {
   job_.context.check_stop();
-  if (std::optional<Counters> counters = recover(task.id)) {
-    if (task.id.phase == Phase::kMap && tasks_.map_sink != nullptr) tasks_.map_sink->recover(task.id.number);
-    return emit({event::TaskEnded{task.id, task.input_size, std::move(counters)}});
-  }
+  if (recover(task)) return;
   AttemptId id{job_.spec.id, task.id.phase, task.id.number};
   for (int64_t tries = 1;; ++tries, ++id.number) {
     id = committer_.begin_attempt(id);
@@ -237,7 +244,8 @@ std::optional<Failure> Executor::run_attempt(const Task& task, Attempt& attempt)
   recorder_.end(attempt, true);
   if (!committer_.commit_attempt(attempt.id, attempt.counters)) {
     emit({event::AttemptStopped{name, "another attempt finished first"}});
-    emit({event::TaskEnded{task.id, task.input_size, recover(task.id)}});
+    output.reset();
+    if (!recover(task)) throw Error("{} lost its task to a result that is gone", name);
     return std::nullopt;
   }
   if (output) output->commit();
@@ -247,9 +255,7 @@ std::optional<Failure> Executor::run_attempt(const Task& task, Attempt& attempt)
 }
 
 void Executor::fail_attempt(const Task& task, const Attempt& attempt, Failure failure, bool is_final) {
-  // A scheduler signals every process of a job, and the program may get its signal before we get ours.
-  if (failure.exit && failure.exit->code == 128 + SIGTERM)
-    job_.context.stop.wait_for(std::chrono::milliseconds(500));
+  if (failure.exit && failure.exit->code == 128 + SIGTERM) job_.context.stop.wait_for(tasks_.signal_lag);
   committer_.abort_attempt(attempt.id);
 
   const Phase phase = task.id.phase;

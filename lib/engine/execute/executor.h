@@ -35,6 +35,10 @@ struct TaskSet {
 
   std::vector<int> reduces;
   MapOutputSource* reduce_source = nullptr;
+
+  // A scheduler signals every process of a job, and a program may get its SIGTERM this long before we get
+  // ours.
+  std::chrono::milliseconds signal_lag{0};
 };
 
 // More tasks have failed for good than the job tolerates.
@@ -67,7 +71,7 @@ class Executor {
   void map(const NumberedSplit& numbered, const SetIdle& set_idle);
   void end_maps();
   void reduce(int partition, const SetIdle& set_idle);
-  std::optional<Counters> recover(TaskId task);
+  bool recover(const Task& task);
   void run_task(const Task& task, const SetIdle& set_idle);
   std::optional<Failure> run_attempt(const Task& task, Attempt& attempt);
   void fail_attempt(const Task& task, const Attempt& attempt, Failure failure, bool is_final);

@@ -74,7 +74,7 @@ JobSpec::JobSpec(Configuration given) : settings(std::move(given)) {
   home_folder = home_folder_of(settings);
   reduces = static_cast<uint32_t>(settings.get(keys.reduces));
   map = resolve_phase(settings, keys.map);
-  reduce = resolve_phase(settings, keys.reduce);
+  if (reduces > 0) reduce = resolve_phase(settings, keys.reduce);
   mapper = resolve_step(settings, Role::kMapper, keys.mapper);
   reducer = resolve_step(settings, Role::kReducer, keys.reducer);
   if (reduces > 0) combiner = resolve_step(settings, Role::kCombiner, keys.combiner);

@@ -151,7 +151,8 @@ void run_commit_stage(Configuration conf, Phase phase, const TaskStageOptions& o
   std::erase_if(splits.splits, [&](const NumberedSplit& split) {
     return phase != Phase::kMap || split.task % share.count != share.index;
   });
-  TaskSet tasks{splits.splits, splits.total};
+  TaskSet tasks{
+      .maps = splits.splits, .maps_in_job = splits.total, .signal_lag = std::chrono::milliseconds(500)};
   for (int64_t task = share.index; phase == Phase::kReduce && task < job.spec.reduces; task += share.count)
     tasks.reduces.push_back(static_cast<int>(task));
   const auto outputs = make_folder_map_outputs(job, folder, tasks.reduces);

@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from support.jobs import WAIT_FOR_GO, files_in, log_of, script, submit
+from support.jobs import LIB, WAIT_FOR_GO, files_in, log_of, script, submit
 
 pytestmark = pytest.mark.usefixtures("sorted_pairs")
 
@@ -17,6 +17,13 @@ REFUSED = {
     "overwrite the input": (JOB, "pipes-submit -input out -output out -mapper cat --overwrite", 5, "the job needs"),
     "overwrite a user's folder": ("mkdir out; touch out/thesis.tex", f"{JOB} --overwrite", 5, "--overwrite"),
     "parent is a file": ("touch file", "pipes-submit -input in -output file/out -mapper cat", 5, "file"),
+    "no split points for a class": (
+        "",
+        submit(f"-inputformat KeyValueTextInputFormat -partitioner {LIB}.TotalOrderPartitioner -numReduceTasks 2"),
+        1,
+        "split points",
+    ),
+    "combiner of other types": ("", submit(f"-mapper {LIB}.IdentityMapper -combiner cat"), 1, "the combiner must"),
     "input missing": ("rm -r in", JOB, 5, "Input path does not exist"),
     "job folder of another job": (FAILED_JOB, f"{JOB} --job-dir job", 1, "--resume job"),
     "job folder of the user's": ("", f"{JOB} --job-dir in", 1, "new or empty folder"),
