@@ -42,7 +42,7 @@ void run_sort_stage(Configuration conf, const SortStageOptions& options) {
       writer.finish();
     });
   }
-  out.finish();
+  resources.syncs ? out.finish_synced() : out.finish();
 }
 
 }  // namespace pipes

@@ -129,3 +129,9 @@ def test_a_file_sorted_in_place_is_never_lost(sh, right):
     either = [lines, b"".join(sorted(lines.splitlines(keepends=True)))]
     for found, _ in disks_after_cuts(sh, "pipes-sort --text disk/table -o disk/table", {"table": lines}):
         assert (found / "table").read_bytes() in either
+
+
+def test_a_synced_run_file_is_absent_or_whole(sh, right):
+    whole = sh("pipes-sort --text in/a").out
+    for found, has_ended in disks_after_cuts(sh, "pipes-sort --text in/a -o disk/table --sync", {}):
+        assert files_in(found).get("table") in ([whole] if has_ended else [None, whole])

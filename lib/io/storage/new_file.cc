@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "os/process.h"
+#include "storage/sync.h"
 
 namespace pipes {
 namespace {
@@ -86,8 +87,7 @@ NewFile::~NewFile() {
 
 void NewFile::name_hidden_file() {
   if (target_.empty()) return;
-  if (path_exists(target_) && fsync(file_->fd()) != 0 && errno != EINVAL)
-    throw errno_error("cannot write {} to the disk", file_->name());
+  if (path_exists(target_)) sync_descriptor(file_->fd(), file_->name());
   if (!hidden_.empty()) return;
   hidden_ = hidden_name_beside(target_);
   const std::string nameless = fmt::format("/proc/self/fd/{}", file_->fd());
@@ -106,6 +106,13 @@ void NewFile::finish() {
   name_hidden_file();
   file_->finish();
   take_name();
+}
+
+void NewFile::finish_synced() {
+  const std::string target = target_;
+  sync_descriptor(file_->fd(), file_->name());
+  finish();
+  if (!target.empty()) sync_name(target);
 }
 
 void NewFile::publish_early() {

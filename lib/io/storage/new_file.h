@@ -26,6 +26,9 @@ class NewFile final : public ByteSink {
   // Syncs the bytes first if they replace older ones.
   void finish() override;
 
+  // The same, but returns only once the bytes and the name would survive a power cut.
+  void finish_synced();
+
   // Gives the name to what has been written so far. It is for a recording, which must be good up to wherever
   // a kill cuts it.
   void publish_early();

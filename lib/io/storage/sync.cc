@@ -26,10 +26,13 @@ void list_tree(const std::string& path, std::vector<std::string>& paths) {
 
 }  // namespace
 
+void sync_descriptor(int fd, const std::string& name) {
+  if (fsync(fd) != 0 && errno != EINVAL && errno != EROFS)
+    throw errno_error("cannot write {} to the disk", name);
+}
+
 void sync_entry(const std::string& path) {
-  const Fd fd = open_to_sync(path);
-  if (fd && fsync(fd.get()) != 0 && errno != EINVAL && errno != EROFS)
-    throw errno_error("cannot write {} to the disk", path);
+  if (const Fd fd = open_to_sync(path)) sync_descriptor(fd.get(), path);
 }
 
 void sync_tree(const std::string& path) {

@@ -5,6 +5,9 @@
 
 namespace pipes {
 
+// What was written to a descriptor. A pipe or a terminal has nothing to keep.
+void sync_descriptor(int fd, const std::string& name);
+
 // A file's bytes, or the names in a folder. A link, and what cannot be opened for reading, is passed over.
 void sync_entry(const std::string& path);
 
