@@ -48,10 +48,14 @@ foreach(folder ${folders})
 endforeach()
 set_tests_properties(conformance-pipes conformance-shuffle PROPERTIES LABELS threaded)
 
+add_executable(fail-calls sweep/fail_calls.cc)
+target_link_libraries(fail-calls PRIVATE Threads::Threads)
+set_target_properties(fail-calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 # A test for each file, so that ctest runs them side by side. cmd/test_pipeline.py is "cmd/pipeline".
 find_program(PYTEST NAMES pytest-3 pytest)
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  cmd/test_*.py install/test_*.py lib/test_*.py man/test_*.py)
+  cmd/test_*.py install/test_*.py lib/test_*.py man/test_*.py sweep/test_*.py)
 foreach(file ${files})
   string(REGEX REPLACE "/test_(.*)\\.py" "/\\1" name ${file})
   add_test(NAME ${name} COMMAND ${PYTEST} -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})

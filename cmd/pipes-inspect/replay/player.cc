@@ -144,7 +144,6 @@ std::optional<DumpChunk> Player::read() {
 void Player::record_to(const std::string& path) {
   while (true) {
     DumpWriter dump(path, header);
-    dump.go_live();
     while (const std::optional<DumpChunk> chunk = read()) dump.record(chunk->channel, chunk->bytes);
     if (!next_caller_) return dump.end(end.value_or(DumpEnd()));
     begin_task(*std::exchange(next_caller_, std::nullopt));

@@ -110,7 +110,6 @@ class TapRecorder {
     }
     try_to([&] {
       writer_ = std::make_unique<DumpWriter>(path_, header_);
-      writer_->go_live();
       for (const HeldChunk& chunk : held_) writer_->record(chunk.channel, chunk.bytes, chunk.time_us);
     });
     held_.clear();

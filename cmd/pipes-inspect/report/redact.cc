@@ -53,7 +53,7 @@ class Redactor {
   }
 
   void flush(const std::string& path) {
-    if (!writer_) writer_ = std::make_unique<DumpWriter>(path, redacted_header());
+    if (!writer_) writer_ = std::make_unique<DumpWriter>(path, redacted_header(), DumpWriter::Use::kResult);
     // Stderr is masked only now, when the secrets of the header and the settings are known.
     for (const HeldChunk& chunk : chunks_) {
       writer_->record(chunk.channel, chunk.channel == Channel::kStderr ? free_text(chunk.bytes) : chunk.bytes,

@@ -61,7 +61,6 @@ Child::Child(Attempt& attempt, Setup setup, const Feed& feed)
     passing_dump_ = attempt.dump_path + ".combiner";
     dump_.emplace(passing_dump_, dump_header(attempt, setup_, feed.schema()));
   }
-  if (dump_) dump_->go_live();
   try {
     start();
   } catch (const CannotStart& error) {

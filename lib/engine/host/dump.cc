@@ -94,17 +94,14 @@ Json DumpEnd::to_json() const {
 
 std::string_view dump_role_name(Role role) { return kRoleNames[static_cast<int>(role)]; }
 
-DumpWriter::DumpWriter(const std::string& path, const DumpHeader& header)
+DumpWriter::DumpWriter(const std::string& path, const DumpHeader& header, Use use)
     : file_(path, 0600), chain_(checksum(kFirstLine)) {
+  if (use == Use::kRecording) file_.file().require_reader();
   if (path != "-" && file_.file().is_regular())
     fchmod(file_.file().fd(), 0600);  // It may have been there before.
   file_.write(kFirstLine);
   write_frame(kHeaderKind, header_text(header), 0);
-}
-
-void DumpWriter::go_live() {
-  file_.file().require_reader();
-  file_.publish_early();
+  if (use == Use::kRecording) file_.publish_early();
 }
 
 void DumpWriter::record(Channel channel, std::string_view bytes, std::optional<int64_t> time_us) {

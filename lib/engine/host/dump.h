@@ -56,12 +56,14 @@ std::string_view dump_role_name(Role role);
 // Any thread may call it. Each call throws Error if the file cannot be written.
 class DumpWriter {
  public:
-  // The file is for its owner alone, and appears at end(). "-" is standard output.
-  DumpWriter(const std::string& path, const DumpHeader& header);
+  enum class Use {
+    kRecording,  // Of a running task. The file appears at once, so that it can be followed and outlasts a
+                 // kill.
+    kResult,  // The tool's data. The file appears at end(), and a reader that has gone ends the tool quietly.
+  };
 
-  // For a task that is running: the file appears now, so that it can be followed and outlasts a kill. It is
-  // not the tool's data, so a reader that has gone is an Error.
-  void go_live();
+  // The file is for its owner alone. "-" is standard output.
+  DumpWriter(const std::string& path, const DumpHeader& header, Use use = Use::kRecording);
 
   // `time_us` counts from the start of the dump, and is by default now. Calls after end() do nothing.
   void record(Channel channel, std::string_view bytes, std::optional<int64_t> time_us = {});

@@ -73,3 +73,34 @@ def test_an_unused_counter_is_zero_and_a_near_name_is_offered(sh):
     sh(JOB + "--expect-counter Bad:Lines=0 --expect-counter 'Job Counters:Launched map tasks=1' -mapper cat")
     log = sh(JOB + "-mapper cat --expect-counter 'Map-Reduce Framework:Map input record=3'", status=1).err
     assert b"Did you mean Map-Reduce Framework:Map input records?" in log
+
+
+@pytest.mark.parametrize(
+    ("setup", "flags"),
+    [
+        ("echo mine >saved/part-1-intro.md", ""),
+        ("mkdir saved/part-00000; echo mine >saved/part-00000/notes", ""),
+        ("touch saved/_SUCCESS; echo mine >saved/table", "-file saved/table"),
+    ],
+)
+def test_an_update_refuses_before_the_work_what_overwrite_would(sh, setup, flags):
+    result = sh(f"mkdir saved; {setup}; {JOB} -mapper cat {flags} --expect saved --expect-update", status=1)
+    assert b"--expect-update" in result.err
+    sh("grep -rq mine saved && test ! -e out")
+
+
+def test_an_update_keeps_a_file_that_appears_while_the_job_runs(sh):
+    job = f"{JOB} --expect saved --expect-update -mapper"
+    assert b"notes appeared" in sh(f"{job} cat; {job} 'tee {sh.folder}/saved/notes' -reducer wc", status=1).err
+    sh("test -s saved/notes && sort in | cmp - saved/part-00000")
+
+
+def test_an_update_follows_a_link_and_keeps_hidden_files(sh):
+    job = f"{JOB} --expect saved --expect-update -mapper"
+    sh(f"{job} cat; mv saved real; ln -s real saved; echo mine >real/.gitattributes; {job} wc")
+    sh("test -L saved && cmp out/part-00000 real/part-00000 && grep -q mine real/.gitattributes")
+
+
+def test_an_update_leaves_strict_its_hazards(sh):
+    sh(f"echo cat >m; {JOB} -mapper 'sh m' --strict --expect saved --expect-update", status=1)
+    assert not (sh.folder / "saved").exists()
