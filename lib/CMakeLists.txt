@@ -28,14 +28,14 @@ add_part(core core)
 target_compile_definitions(core PRIVATE PIPES_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads
-  PRIVATE PkgConfig::CORE ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::CORE)
 target_link_options(core INTERFACE -Wl,--as-needed)
 
 add_part(io io)
-target_link_libraries(io PUBLIC core PRIVATE PkgConfig::CODECS ${BZIP2})
+target_link_libraries(io PUBLIC core PRIVATE PkgConfig::CODECS ${BZIP2} ${CMAKE_DL_LIBS})
 
 add_part(sort sort)
-target_link_libraries(sort PUBLIC core PRIVATE io PkgConfig::LZ4) # TotalOrderPartitioner reads a SequenceFile.
+target_link_libraries(sort PUBLIC core PRIVATE io PkgConfig::LZ4) # For split points, and to tell streams from text.
 
 add_part(engine engine)
 target_link_libraries(engine PUBLIC core io sort PRIVATE PkgConfig::PCRE)

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "os/shared_library.h"
+#include "loader/shared_library.h"
 #include "recording/recording.h"
 #include "wire/base64.h"
 #include "wire/message.h"

@@ -88,11 +88,6 @@ SegmentHeader header_from_json(std::string_view text) {
 
 }  // namespace
 
-std::string describe_failed_stage(std::string_view tool, const std::exception& error) {
-  if (dynamic_cast<const UpstreamFailure*>(&error) != nullptr) return error.what();
-  return fmt::format("an earlier stage, {}, failed: {}", tool, split(error.what(), "\n")[0]);
-}
-
 void write_stream_start(ByteSink& sink) { sink.write(std::string(kMagic) + kVersion); }
 
 void write_stream_end(ByteSink& sink) { write_frame(sink, kEnd, ""); }

@@ -40,9 +40,6 @@ class UpstreamFailure : public PermanentError {
   using PermanentError::PermanentError;
 };
 
-// What `tool` tells the next stage of `error`.
-std::string describe_failed_stage(std::string_view tool, const std::exception& error);
-
 void write_stream_start(ByteSink& sink);
 void write_stream_end(ByteSink& sink);
 void write_stream_failure(ByteSink& sink, std::string_view message);

@@ -13,8 +13,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/codec.h"
+#include "loader/shared_library.h"
 #include "os/file.h"
-#include "os/shared_library.h"
 #include "ship/side_files.h"
 
 namespace pipes {

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "format/failed_stage.h"
 #include "record/lines.h"
 #include "record/stream.h"
 #include "storage/uri.h"

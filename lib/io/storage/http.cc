@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "conf/keys.h"
-#include "os/shared_library.h"
+#include "loader/shared_library.h"
 
 namespace pipes {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
+#include "format/failed_stage.h"
 #include "format/stream_spotter.h"
 
 namespace pipes {

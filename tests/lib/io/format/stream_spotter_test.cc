@@ -1,5 +1,6 @@
 #include "format/stream_spotter.h"
 
+#include "format/failed_stage.h"
 #include "os/file.h"
 #include "record/stream.h"
 #include "support/support.h"

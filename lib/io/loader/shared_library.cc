@@ -1,4 +1,4 @@
-#include "os/shared_library.h"
+#include "loader/shared_library.h"
 
 #include <dlfcn.h>
 
