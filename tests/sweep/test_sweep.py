@@ -164,7 +164,10 @@ class Sweep:
         names = {
             name for path in (*paths, *self.case.results) for name in path.replace(str(self.folder), ".").split("/")
         }
-        text = re.sub("repeat it alone.*", "", message).replace(f"{self.folder}/", "").replace(str(self.folder), ".")
+        text = re.sub("repeat it alone.*", "", message)
+        if any(os.path.normpath(path) in text for path in paths):
+            return True
+        text = text.replace(f"{self.folder}/", "").replace(str(self.folder), ".")
         return bool(names & set(re.findall(r"[\w.#-]+", text))) or bool(re.search("standard (in|out)put", text))
 
     def is_set_aside(self, place: str, message: str) -> bool:
@@ -212,6 +215,6 @@ def test_a_failed_call_gives_the_right_result_or_a_named_error_and_loses_nothing
 
     with ThreadPoolExecutor(workers) as pool:
         faults = [fault for share in pool.map(faults_of_share, range(workers)) for fault in share]
-    print(f"{name}: {len(faults)} bad runs in {len(rules)}")
+    print(f"{name}: {len(faults)} bad runs in {len(rules)}", *faults, sep="\n  ")
     assert rules
     assert not faults, "\n".join(faults)
