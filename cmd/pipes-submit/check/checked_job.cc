@@ -69,7 +69,7 @@ void CheckOptions::check_combination(const JobRequest& request) const {
       throw UsageError("cannot write the report {}", printable(path));
     if (!is_regular_file(path)) continue;
     std::vector<std::string> inputs = files_read_by(request);
-    if (is_folder(output.folder)) {
+    if (!output.folder.empty() && is_folder(output.folder)) {
       for (const std::string& name : output_files(output.folder))
         inputs.push_back(output.folder + "/" + name);
     }
