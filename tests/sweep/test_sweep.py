@@ -162,7 +162,9 @@ class Sweep:
         """The file of a failed call or a folder that holds it, or what the user knows it by: a result, or a stream."""
         paths = [path for call in self.calls() if call[1] == "failed" for path in call[2:]]
         names = {
-            name for path in (*paths, *self.case.results) for name in path.replace(str(self.folder), ".").split("/")
+            name
+            for path in (*paths, *self.case.results, *self.case.views)
+            for name in path.replace(str(self.folder), ".").split("/")
         }
         text = re.sub("repeat it alone.*", "", message)
         if any(os.path.normpath(path) in text for path in paths):
