@@ -217,10 +217,12 @@ class ArchiveUnpacker {
       result = symlinkat(target, folder, name);
     } else if (S_ISDIR(status.st_mode)) {
       if (mkdirat(folder, name, 0777) != 0 && errno != EEXIST) result = -1;
-    } else if (S_ISREG(status.st_mode) || status.st_size > 0) {  // A zip may give a file any type.
+    } else if (S_ISREG(status.st_mode)) {
       check_room(static_cast<uint64_t>(status.st_size));
       result = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (status.st_mode & 0777) | 0500);
       if (result >= 0) write_member(File(Fd(result), printable(member)), status);
+    } else if (status.st_size > 0) {  // libarchive would not give them.
+      throw Error("the member {} has bytes, but is marked as a device or a socket", excerpt(member));
     }
     if (result < 0) throw errno_error("cannot make {}", excerpt(member));
   }

@@ -79,10 +79,10 @@ TEST_CASE_FIXTURE(Shipping, "a zip is unpacked with its names whole, and a damag
   CHECK_FAILS_WITH("plain.tar: ", ship("archives", "plain.tar"));
 }
 
-TEST_CASE_FIXTURE(Shipping, "a zip's member that has bytes is a file, whatever its type is said to be") {
+TEST_CASE_FIXTURE(Shipping, "a zip's member that has bytes is not dropped for being marked as a device") {
   python(R"(entry = zipfile.ZipInfo("odd"); entry.external_attr = 0o020644 << 16
 with zipfile.ZipFile("a.zip", "w") as z: z.writestr(entry, "text"))");
-  CHECK(read_file(ship("archives", "a.zip").at(0).path + "/odd") == "text");
+  CHECK_FAILS_WITH("odd has bytes", ship("archives", "a.zip"));
 }
 
 TEST_CASE_FIXTURE(Shipping, "a tar keeps its links, and an absolute name stays inside") {
