@@ -49,8 +49,8 @@ class StreamedOutput final : public MapOutput {
 // Each map's records go to standard output in its turn: as they come, or sorted if the job has a combiner.
 class StreamMapOutputs final : public MapOutputSink {
  public:
-  StreamMapOutputs(const Job& job, OutputCommitter& stream, OpenWriter open_writer)
-      : job_(job), stream_(stream), open_writer_(std::move(open_writer)), shuffles_(job) {}
+  StreamMapOutputs(const Job& job, OutputCommitter& stream, OpenWriter open_writer, uint64_t held_bytes)
+      : job_(job), stream_(stream), open_writer_(std::move(open_writer)), shuffles_(job, held_bytes) {}
 
   std::unique_ptr<MapOutput> create(Attempt& attempt, const Split& split, Schema schema) override {
     if (!job_.combiner) return stream(attempt, split, unsorted_header(schema));
@@ -98,7 +98,7 @@ size_t run_maps(TaskStage& stage, const MapStageOptions& options, const OpenWrit
     add_input_paths(split, job.settings, needed);
   }
   stage.claim_output(needed);
-  StreamMapOutputs outputs(job, stage.make_committer(numbers), open_writer);
+  StreamMapOutputs outputs(job, stage.make_committer(numbers), open_writer, stage.held_output_bytes());
   stage.run({.maps = list.splits, .maps_in_job = list.total, .map_sink = open_writer ? &outputs : nullptr});
   return numbers.size();
 }

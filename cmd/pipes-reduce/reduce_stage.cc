@@ -106,7 +106,8 @@ void run_reduce_stage(Configuration conf, const ReduceStageOptions& options) {
              (segments.is_text() || segments.header().is_alone)) {
     run_reduces(stage, chosen, ArrivingMapOutput(segments, conf));
   } else {
-    run_reduces(stage, chosen, GatheredMapOutputs(gather(segments, conf, job.resources, true)));
+    const ShuffleLimits limits = shuffle_limits(job, stage.held_output_bytes(), false);
+    run_reduces(stage, chosen, GatheredMapOutputs(gather(segments, conf, limits, true)));
   }
   stage.finish(segments.counters());
 }

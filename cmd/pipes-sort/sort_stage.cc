@@ -1,4 +1,6 @@
 #include "sort_stage.h"
+#include "budget/machine.h"
+#include "budget/resources.h"
 #include "conf/keys.h"
 #include "segment/gather.h"
 #include "storage/new_file.h"
@@ -10,13 +12,16 @@ void run_sort_stage(Configuration conf, const SortStageOptions& options) {
   check_key_order(conf);
   check_partitioner(conf);
   const Resources resources(conf);
+  resources.fit_allocator();
+  const int threads = std::min(resources.jobs, usable_cores());  // More would only make shorter runs.
   Segments segments(options.paths, options.kind, conf);
   std::unique_ptr<Shuffle> shuffle;
   const auto sort = [&] {
     if (shuffle) return;
     if (segments.next()) {
       adopt_settings(segments.header(), conf);
-      shuffle = gather(segments, conf, resources, false);
+      shuffle =
+          gather(segments, conf, {resources.memory_bytes, threads, false, resources.temporary_folder}, false);
     } else {
       shuffle = make_empty_shuffle(conf);
     }

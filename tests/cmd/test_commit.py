@@ -18,6 +18,14 @@ def job(sh, tmp_path):
     return tmp_path / "job"
 
 
+def test_a_share_whose_slices_outgrow_its_memory_reads_the_indexes_again(sh):
+    sh("""mkdir in; for n in $(seq 60); do seq -f "%g	$n" 300 >in/$n; done
+        pipes-submit -input in -output out -mapper cat -numReduceTasks 100 --job-dir job
+        mv out expected; rm -r job/done/reduce-*
+        pipes-reduce --job job --commit 0/1 --memory 1M""")
+    assert b"Launched reduce tasks" not in sh("pipes-submit --resume job && diff -r out expected").err
+
+
 def test_a_share_is_every_nth_task_and_resume_runs_the_others(sh, job):
     sh("pipes-child --job job --commit 3/16")
     assert sorted(link.name for link in job.glob("done/*")) == ["map-000003", "map-000019", "map-000035"]

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "conf/keys.h"
+#include "budget/resources.h"
 #include "format/codec.h"
 #include "format/input_file.h"
 #include "format/sequence_file.h"
@@ -146,9 +146,11 @@ std::vector<std::string> output_files(const std::string& folder) {
 
 std::unique_ptr<SortedRecords> sort_lines(const std::string& folder, const std::vector<std::string>& names,
                                           const Configuration& conf) {
-  Configuration in_byte_order;
-  in_byte_order.set(keys.tmp_dir, Resources(conf).temporary_folder);
-  auto sorted = std::make_unique<SortedRecords>(in_byte_order, Schema());
+  // Two are compared at a time.
+  const Resources resources(conf);
+  auto sorted = std::make_unique<SortedRecords>(
+      Configuration(), Schema(),
+      ShuffleLimits(resources.memory_bytes / 2, 1, false, resources.temporary_folder));
   for (const std::string& name : names) {
     FileLines lines(fmt::format("{}/{}", folder, name));
     copy_records(lines, *sorted);

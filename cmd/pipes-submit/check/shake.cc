@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "budget/resources.h"
 #include "check/output_lines.h"
 #include "check/variation.h"
 #include "conf/keys.h"

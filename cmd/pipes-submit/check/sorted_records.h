@@ -2,17 +2,16 @@
 
 #include <memory>
 
-#include "conf/resources.h"
 #include "shuffle/sorter.h"
 
 namespace pipes {
 
-// A stable sort in the key order of `conf`, which spills beyond a small budget.
+// A stable sort in the key order of `conf`. Once it is finished it holds little memory, and the rest is on
+// disk.
 class SortedRecords final : public RecordSink {
  public:
-  SortedRecords(const Configuration& conf, Schema schema)
-      : shuffle_(conf, schema, 1, ShuffleLimits(kBudgetBytes, 1, false, Resources(conf).temporary_folder)),
-        sorter_(shuffle_, shuffle_.store()) {}
+  SortedRecords(const Configuration& conf, Schema schema, ShuffleLimits limits)
+      : shuffle_(conf, schema, 1, mostly_on_disk(std::move(limits))), sorter_(shuffle_, shuffle_.store()) {}
 
   void write(const Batch& batch) override { sorter_.write({batch.records}); }
 
@@ -26,7 +25,10 @@ class SortedRecords final : public RecordSink {
   std::unique_ptr<RecordSource> open() const { return shuffle_.open(0); }
 
  private:
-  static constexpr uint64_t kBudgetBytes = 32 << 20;
+  static ShuffleLimits mostly_on_disk(ShuffleLimits limits) {
+    limits.run_bytes /= 8;
+    return limits;
+  }
 
   Shuffle shuffle_;
   Sorter sorter_;

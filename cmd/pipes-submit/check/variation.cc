@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "budget/resources.h"
 #include "conf/keys.h"
 
 namespace pipes {
@@ -76,6 +77,8 @@ JobRequest Variation::repeat(const JobResult& job, const std::string& output_fol
   JobRequest request{.settings = job.settings, .output = "file:" + output_folder};
   Configuration& conf = request.settings;
   conf.unset(keys.keep_command_file);
+  // The rest is for the results that are kept for comparison, and for what varied steps hold.
+  conf.set(keys.memory, std::max<int64_t>(static_cast<int64_t>(Resources(conf).memory_bytes / 2), 1 << 20));
   if (reduces > 0) conf.set(keys.reduces, reduces);
   if (combining == Combining::kNever) {
     conf.unset(keys.combiner.command);

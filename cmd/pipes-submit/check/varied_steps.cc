@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <random>
 
+#include "budget/resources.h"
 #include "check/sorted_records.h"
 #include "check/variation.h"
 #include "host/feed.h"
@@ -15,7 +16,7 @@ using Order = Variation::Order;
 using SharedStep = std::shared_ptr<const Step>;
 
 // A key with more values than this is reordered a stretch at a time.
-constexpr size_t kMaxStretchBytes = 16 << 20;
+constexpr size_t kMaxStretchBytes = 1 << 20;
 
 class Wrapper final : public Step {
  public:
@@ -94,6 +95,15 @@ class Reordered final : public RecordSource {
   BatchBuilder batch_;
 };
 
+// A task has up to four of these at once, and all tasks' together take about as much as the job's own
+// shuffle.
+SortedRecords sorted_records(const Attempt& attempt, Schema schema) {
+  const Resources resources(attempt.conf);
+  ShuffleLimits limits(resources.memory_bytes / resources.jobs / 4, 1, false, resources.temporary_folder);
+  limits.check_stop = [&attempt] { attempt.context.check_stop(); };
+  return {attempt.conf, schema, std::move(limits)};
+}
+
 // Hadoop starts no combiner without a record.
 void run_unless_empty(const Step& step, Attempt& attempt, RecordSource& input, RecordSink& output) {
   Feed feed(input);
@@ -103,8 +113,8 @@ void run_unless_empty(const Step& step, Attempt& attempt, RecordSource& input, R
 // Adds `input` to `combined`, with the first values of each key combined apart from the rest.
 void combine_parts(const Step& combiner, Attempt& attempt, RecordSource& input, Combining combining,
                    uint64_t seed, SortedRecords& combined) {
-  SortedRecords first(attempt.conf, input.schema());
-  SortedRecords rest(attempt.conf, input.schema());
+  SortedRecords first = sorted_records(attempt, input.schema());
+  SortedRecords rest = sorted_records(attempt, input.schema());
   std::mt19937_64 random(seed);
   Ties ties(input, attempt.conf);
   for (std::vector<Record> tie; !(tie = ties.next()).empty();) {
@@ -138,10 +148,10 @@ Wrapper::Run reordering(Order order, uint64_t seed) {
 // are cut into two uneven parts, as two spills might cut them.
 Wrapper::Run combining_first(const SharedStep& combiner, Combining combining, uint64_t seed) {
   return [=](const Step& reducer, Attempt& attempt, RecordSource& input, RecordSink& output) {
-    SortedRecords combined(attempt.conf, input.schema());
+    SortedRecords combined = sorted_records(attempt, input.schema());
     combine_parts(*combiner, attempt, input, combining, seed + attempt.id.task, combined);
     if (combining != Combining::kRepeatedly) return reducer.run(attempt, *combined.open(), output);
-    SortedRecords again(attempt.conf, input.schema());
+    SortedRecords again = sorted_records(attempt, input.schema());
     run_unless_empty(*combiner, attempt, *combined.open(), again);
     again.finish();
     reducer.run(attempt, *again.open(), output);

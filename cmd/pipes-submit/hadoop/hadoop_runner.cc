@@ -9,8 +9,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "budget/resources.h"
 #include "conf/keys.h"
-#include "conf/resources.h"
 #include "os/channel.h"
 #include "os/process.h"
 #include "storage/storage.h"

@@ -3,10 +3,12 @@
 #include <numeric>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "folder/saved_run.h"
 #include "map_output/sorting.h"
 #include "segment/segments.h"
 #include "shuffle/sorter.h"
+#include "task/stop.h"
 
 namespace pipes {
 namespace {
@@ -32,6 +34,10 @@ class MemoryMapOutputs : public MapOutputs {
 
   void preserve(int partition) override {
     const std::string path = folder_.saved_input(partition);
+    // The failure has raised the job's own flag.
+    shuffles_.shared().stop_by([] {
+      if (caught_signal() != 0) throw Cancelled();
+    });
     try {
       File file = File::create(path, 0600);
       write_stream(file, "pipes-submit", [&] {
@@ -41,6 +47,8 @@ class MemoryMapOutputs : public MapOutputs {
         writer.finish();
       });
       file.finish();
+    } catch (const Cancelled&) {
+      remove_tree(path);
     } catch (const Error& error) {
       remove_tree(path);
       warn("saved input", fmt::format("the failed reduce cannot be repeated alone: {}", error.what()));
@@ -95,6 +103,9 @@ JobResult run_locally(const JobRequest& request, JobContext& context) {
   return submitted.run([&](OutputCommitter& committer, JobReport& report) {
     const Job& job = submitted.job();
     const JobFolder& folder = submitted.folder();
+    if (const Resources& resources = job.resources; resources.are_jobs_chosen && !resources.shortage.empty())
+      log(Level::kInfo, fmt::format("running at most {} at once, for want of {}",
+                                    count_of(resources.jobs, "task"), resources.shortage));
     const auto outputs = submitted.keeps_results() ? std::make_unique<ResumableMapOutputs>(job, folder)
                                                    : std::make_unique<MemoryMapOutputs>(job, folder);
     TaskSet tasks{.maps = submitted.splits().splits,

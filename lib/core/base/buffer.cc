@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "base/error.h"
 
@@ -11,6 +12,8 @@ namespace {
 // A record of the largest size still needs room for its framing.
 constexpr size_t kMaxWindowBytes = kMaxRecordBytes + (size_t{1} << 20);
 
+std::atomic<size_t> total_large_bytes = 0;
+
 LimitError record_too_long(uint64_t position) {
   return LimitError("the record at byte {} is longer than the limit of {} MiB", position,
                     kMaxRecordBytes >> 20);
@@ -18,9 +21,17 @@ LimitError record_too_long(uint64_t position) {
 
 }  // namespace
 
-void Buffer::Free::operator()(char* bytes) const { std::free(bytes); }
+void Buffer::Free::operator()(char* bytes) const {
+  std::free(bytes);
+  if (large_bytes > 0) total_large_bytes -= large_bytes;
+}
 
 void Buffer::reallocate(size_t capacity) {
+  const size_t large_bytes = capacity > kLargeBytes ? capacity : 0;
+  if (const size_t had = std::exchange(bytes_.get_deleter().large_bytes, large_bytes); had != large_bytes) {
+    total_large_bytes += large_bytes - had;
+    if (large_bytes > had && large_buffer_gate != nullptr) (*large_buffer_gate)(total_large_bytes);
+  }
   char* const moved = static_cast<char*>(std::realloc(bytes_.get(), capacity + kPaddingBytes));
   if (moved == nullptr) throw std::bad_alloc();
   std::ignore = bytes_.release();
@@ -38,7 +49,7 @@ bool InputBuffer::fill() {
     taken_ = 0;
   }
   char* const room = buffer_.room(1);
-  const size_t size = source_.read(room, std::min(buffer_.spare(), size_t{4} << 20));
+  const size_t size = source_.read(room, std::min(buffer_.spare(), Buffer::kLargeBytes * 2));
   buffer_.end_at(room + size);
   return size > 0;
 }

@@ -2,8 +2,10 @@
 // strings can be moved with one fixed-size copy and no branch on their length.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -31,10 +33,19 @@ inline char* copy_padded(char* out, std::string_view bytes) {
   return out + bytes.size();
 }
 
+// Called, if a thread has set it, before a Buffer there grows as only large records make one grow. It is
+// given what all such buffers of the process would then hold, and may wait for that to fall, or throw.
+using LargeBufferGate = std::function<void(const std::atomic<size_t>& total_bytes)>;
+inline thread_local const LargeBufferGate* large_buffer_gate = nullptr;
+
 // Growable bytes. Growing moves them.
 class Buffer {
  public:
-  explicit Buffer(size_t capacity = 0) { reallocate(capacity); }
+  // The deleter keeps count of large buffers, and runs only once there are bytes.
+  explicit Buffer(size_t capacity = 0) {
+    if (capacity > kLargeBytes) reallocate(0);
+    reallocate(capacity);
+  }
 
   char* data() { return bytes_.get(); }
   std::string_view view() const { return {bytes_.get(), size_}; }
@@ -52,11 +63,19 @@ class Buffer {
   void append(std::string_view bytes) { end_at(std::copy(bytes.begin(), bytes.end(), room(bytes.size()))); }
   void clear() { size_ = 0; }
 
+  // Gives back what a large record has left unused.
+  void shrink_to(size_t capacity) {
+    if (capacity_ > kLargeBytes) reallocate(std::max(capacity, size_));
+  }
+
+  static constexpr size_t kLargeBytes = size_t{512} << 10;
+
  private:
   void reallocate(size_t capacity);
 
   struct Free {
     void operator()(char* bytes) const;
+    size_t large_bytes;
   };
 
   std::unique_ptr<char, Free> bytes_;

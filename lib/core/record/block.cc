@@ -69,6 +69,7 @@ void BlockWriter::change_partition(uint32_t partition) {
 void BlockWriter::end_block() {
   if (bytes_.size() > headroom_) take_block({bytes_.data(), bytes_.size()}, first_partition_);
   bytes_.end_at(bytes_.data() + headroom_);
+  bytes_.shrink_to(2 * kBlockBytes);
   first_partition_ = partition_;
 }
 

@@ -57,7 +57,14 @@ void LineWriter::write(const Batch& batch) {
   const bool with_value = layout_.with_value;
   const std::string_view separator = with_key && with_value ? layout_.separator : std::string_view();
   for (const Record& record : records) {
-    char* out = output_.room(record.key.size() + separator.size() + record.value.size() + 1);
+    const size_t size = record.key.size() + separator.size() + record.value.size() + 1;
+    if (size > Buffer::kLargeBytes / 2) [[unlikely]] {  // A copy would cost as much memory again.
+      for (const std::string_view piece :
+           {with_key ? record.key : "", separator, with_value ? record.value : "", {"\n"}})
+        output_.write(piece);
+      continue;
+    }
+    char* out = output_.room(size);
     if (with_key) out = copy_padded(out, record.key);
     if (separator.size() == 1) [[likely]] {
       *out++ = separator[0];

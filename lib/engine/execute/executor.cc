@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "conf/keys.h"
 #include "execute/task_bodies.h"
-#include "os/memory.h"
 #include "record/stream.h"
 
 namespace pipes {
@@ -99,7 +98,7 @@ void Executor::run() {
   for (const NumberedSplit& numbered : tasks_.maps) bytes += numbered.split.length();
   emit({event::PhaseStarted{Phase::kMap, bytes}});
 
-  TaskQueue queue(job_.context);
+  TaskQueue queue(job_.context, job_.resources.large_record_bytes());
   const auto maps =
       queue.add(tasks_.maps.size(), limits_of(Phase::kMap),
                 [this](size_t index, const SetIdle& set_idle) { map(tasks_.maps[index], set_idle); });
@@ -117,15 +116,11 @@ void Executor::run() {
 }
 
 TaskLimits Executor::limits_of(Phase phase) const {
-  constexpr uint64_t kMaxIdleTasks = 64;
-  constexpr uint64_t kDescriptorsForIdleTask = 12;
   const PhaseSpec& spec = job_.spec.of(phase);
-  const auto jobs = static_cast<size_t>(job_.resources.jobs);
-  const uint64_t affordable = descriptor_limit() / kDescriptorsForIdleTask;
-  const size_t idle = std::min(kMaxIdleTasks, affordable - std::min<uint64_t>(affordable, 2 * jobs + 2));
-  const size_t most = std::min({jobs + idle, spec.local_maximum.value_or(SIZE_MAX), spec.running_limit});
-  // Hadoop's key for its local runner may also ask for more tasks than there are cores.
-  return {spec.local_maximum && !job_.resources.are_jobs_chosen ? most : std::min(jobs, most), most};
+  const Resources& resources = job_.resources;
+  const size_t most = std::min({static_cast<size_t>(resources.jobs + resources.idle_tasks),
+                                spec.local_maximum.value_or(SIZE_MAX), spec.running_limit});
+  return {std::min(job_.tasks_at_once(phase), most), most};
 }
 
 void Executor::map(const NumberedSplit& numbered, const SetIdle& set_idle) {

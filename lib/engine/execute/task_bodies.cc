@@ -65,8 +65,9 @@ class StrayLines {
     if (without_value == 0 || (without_value == batch.records.size() && count_ > kBatchRecords)) return;
     for (const Record& record : batch.records) {
       if (examples_.size() == kExamples) return;
-      if (!record.value.empty() || (!examples_.empty() && record.key == last_key_)) continue;
-      examples_.push_back('"' + excerpt(last_key_ = record.key, 80) + '"');
+      const std::string_view start = record.key.substr(0, 1024);
+      if (!record.value.empty() || (!examples_.empty() && start == last_key_)) continue;
+      examples_.push_back('"' + excerpt(last_key_ = start, 80) + '"');
     }
   }
 

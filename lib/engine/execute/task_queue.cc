@@ -1,8 +1,9 @@
 #include "execute/task_queue.h"
 
 #include <algorithm>
-#include <system_error>
 #include <utility>
+
+#include "base/buffer.h"
 
 namespace pipes {
 
@@ -31,9 +32,9 @@ size_t TaskQueue::room_in(const Tasks& group) const {
 // Sees that there is a worker for each task that could start. So a job of one map and one reduce makes no
 // thread.
 void TaskQueue::add_workers() {
-  size_t wanted = running_;
+  size_t wanted = running_.size();
   for (const Tasks& group : groups_) wanted += room_in(group);
-  for (size_t woken = running_; woken < wanted; ++woken) changed_.notify_one();
+  for (size_t woken = running_.size(); woken < wanted; ++woken) changed_.notify_one();
   try {
     while (threads_.size() + 1 < wanted) {
       threads_.emplace_back([this] {
@@ -42,7 +43,7 @@ void TaskQueue::add_workers() {
         work(lock);
       });
     }
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     // The workers that there are will do.
   }
 }
@@ -52,7 +53,7 @@ void TaskQueue::work(std::unique_lock<std::mutex>& lock) {
     const auto ready = std::ranges::find_if(groups_, [&](const Tasks& group) { return room_in(group) > 0; });
     if (ready != groups_.end()) {
       run_task(*ready, lock);
-    } else if (running_ > 0) {
+    } else if (!running_.empty()) {
       changed_.wait(lock);
     } else {
       return changed_.notify_all();
@@ -68,8 +69,19 @@ void TaskQueue::run_task(Tasks& group, std::unique_lock<std::mutex>& lock) {
     now_idle ? --busy_ : ++busy_;
     add_workers();
   };
+  const size_t turn = started_++;
+  const LargeBufferGate gate = [&](const std::atomic<size_t>& total_bytes) {
+    const auto is_oldest = [&] {
+      const std::lock_guard guard(mutex_);
+      return *running_.begin() == turn;
+    };
+    while (total_bytes > large_record_bytes_ && !is_oldest()) {
+      if (context_.stop.wait_for(std::chrono::milliseconds(5))) throw Cancelled();
+    }
+  };
+  const LargeBufferGate* const outer_gate = std::exchange(large_buffer_gate, &gate);
   const size_t index = group.started++;
-  ++running_;
+  running_.insert(turn);
   ++busy_;
   add_workers();
   lock.unlock();
@@ -85,7 +97,8 @@ void TaskQueue::run_task(Tasks& group, std::unique_lock<std::mutex>& lock) {
   }
   if (error_ || is_cancelled_) context_.stop.raise();
   ++group.ended;
-  --running_;
+  running_.erase(turn);
+  large_buffer_gate = outer_gate;
   if (!is_idle) --busy_;
 }
 

@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -28,7 +29,10 @@ class TaskQueue {
   using Group = size_t;
   using Work = std::function<void(size_t index, const SetIdle&)>;
 
-  explicit TaskQueue(JobContext& context) : context_(context) {}
+  // While the buffers of large records hold more than `large_record_bytes`, only the oldest task may grow
+  // one. It never waits for a later task, so all get their turn.
+  explicit TaskQueue(JobContext& context, size_t large_record_bytes = SIZE_MAX)
+      : context_(context), large_record_bytes_(large_record_bytes) {}
 
   // Adds a task for each index below `count`. They start in order, after those of earlier groups.
   Group add(size_t count, TaskLimits limits, Work work, std::vector<Group> dependencies = {});
@@ -53,11 +57,13 @@ class TaskQueue {
   void run_task(Tasks& group, std::unique_lock<std::mutex>& lock);
 
   JobContext& context_;
+  const size_t large_record_bytes_;
   std::vector<Tasks> groups_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::thread> threads_;
-  size_t running_ = 0;
+  size_t started_ = 0;
+  std::set<size_t> running_;  // By the order in which they started.
   size_t busy_ = 0;
   std::exception_ptr error_;
   bool is_cancelled_ = false;

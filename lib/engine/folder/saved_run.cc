@@ -127,10 +127,18 @@ struct FetchedPartition final : RecordSource {
 class FolderMapOutputs final : public MapOutputs {
  public:
   FolderMapOutputs(const Job& job, const JobFolder& folder, const std::vector<int>& partitions)
-      : job_(job), folder_(folder), shuffles_(job) {
-    for (const int partition : partitions) slices_[partition];
-    if (!partitions.empty()) paths_ = folder.runs_of_maps();
-    for (size_t run = 0; run < paths_.size(); ++run) read_index(run);
+      : job_(job),
+        folder_(folder),
+        shuffles_(job, partitions.empty() ? 0 : slice_budget_bytes()),
+        unopened_(partitions.begin(), partitions.end()) {
+    if (partitions.empty()) return;
+    paths_ = folder.runs_of_maps();
+    head_sizes_.resize(paths_.size());
+    for (const int partition : partitions) record_counts_[partition];
+    load_slices(*unopened_.begin(), [&](uint32_t partition, const Slice& slice) {
+      if (const auto count = record_counts_.find(partition); count != record_counts_.end())
+        count->second += slice.records;
+    });
   }
 
   std::unique_ptr<MapOutput> create(Attempt& attempt, const Split&, Schema schema) override {
@@ -142,18 +150,14 @@ class FolderMapOutputs final : public MapOutputs {
 
   uint32_t partitions() const override { return job_.spec.reduces; }
 
-  uint64_t record_count(int partition) const override {
-    uint64_t count = 0;
-    for (const Slice& slice : slices_.at(partition)) count += slice.records;
-    return count;
-  }
+  uint64_t record_count(int partition) const override { return record_counts_.at(partition); }
 
   // Copies the partition into a shuffle of its own, as a reduce on Hadoop fetches it. One run is open at a
   // time, and none that lacks the partition is read.
   std::unique_ptr<RecordSource> open(int partition) override {
     auto fetched = std::make_unique<FetchedPartition>();
     std::shared_ptr<Shuffle>& shuffle = fetched->shuffle;
-    for (const Slice& slice : slices_.at(partition)) fetch_or_advise(partition, slice, shuffle);
+    for (const Slice& slice : take_slices(partition)) fetch_or_advise(partition, slice, shuffle);
     if (paths_.empty()) shuffle = shuffles_.for_one_task(job_.usual_map_output());
     if (!shuffle) fetch_or_advise(partition, {}, shuffle);  // For the types, which any head names.
     fetched->records = shuffle->open(partition);
@@ -168,7 +172,36 @@ class FolderMapOutputs final : public MapOutputs {
     uint64_t records;
   };
 
-  void read_index(size_t run) {
+  using SeeSlice = std::function<void(uint32_t partition, const Slice&)>;
+
+  uint64_t slice_budget_bytes() const { return job_.resources.memory_bytes / 8; }
+
+  // Reads all the indexes, and keeps the slices of `first` and of as many partitions after it as fit.
+  void load_slices(uint32_t first, const SeeSlice& see = {}) {
+    const size_t most = slice_budget_bytes() / (sizeof(Slice) * (paths_.size() + 1));
+    std::map<uint32_t, std::vector<Slice>> loaded{{first, {}}};
+    for (auto next = unopened_.upper_bound(first);
+         next != unopened_.end() && slices_.size() + loaded.size() < most; ++next)
+      loaded[*next];
+    for (size_t run = 0; run < paths_.size(); ++run) {
+      job_.context.check_stop();
+      read_index(run, [&](uint32_t partition, const Slice& slice) {
+        if (see) see(partition, slice);
+        if (const auto wanted = loaded.find(partition); wanted != loaded.end())
+          wanted->second.push_back(slice);
+      });
+    }
+    slices_.merge(loaded);
+  }
+
+  std::vector<Slice> take_slices(uint32_t partition) {
+    const std::lock_guard lock(mutex_);
+    if (!slices_.contains(partition)) load_slices(partition);
+    unopened_.erase(partition);
+    return std::move(slices_.extract(partition).mapped());
+  }
+
+  void read_index(size_t run, const SeeSlice& see) {
     const std::string path = index_of_run(paths_[run]);
     const std::string bytes = read_file(path);
     if (!bytes.starts_with(kMagic) || bytes.size() < kEntriesOffset + 8)
@@ -182,11 +215,10 @@ class FolderMapOutputs final : public MapOutputs {
       throw PermanentError("{} is damaged: its checksum is wrong", path);
 
     const auto number_at = [&](size_t at) { return get_big_endian<uint64_t>(&bytes[at]); };
-    head_sizes_.push_back(number_at(kEntriesOffset - 8));
-    for (size_t at = kEntriesOffset; at < end; at += kEntryBytes) {
-      if (const auto wanted = slices_.find(get_big_endian<uint32_t>(&bytes[at])); wanted != slices_.end())
-        wanted->second.push_back({run, number_at(at + 4), number_at(at + 12), number_at(at + 20)});
-    }
+    if (head_sizes_[run] == 0) head_sizes_[run] = number_at(kEntriesOffset - 8);
+    for (size_t at = kEntriesOffset; at < end; at += kEntryBytes)
+      see(get_big_endian<uint32_t>(&bytes[at]),
+          {run, number_at(at + 4), number_at(at + 12), number_at(at + 20)});
   }
 
   void fetch_or_advise(uint32_t partition, const Slice& slice, std::shared_ptr<Shuffle>& shuffle) {
@@ -202,7 +234,7 @@ class FolderMapOutputs final : public MapOutputs {
     const std::string& path = paths_[slice.run];
     const std::string name = fmt::format("partition {} of {}", partition, path);
     HeadAndRange bytes(path, head_sizes_[slice.run], slice.offset, slice.size);
-    InputBuffer input(bytes, std::min<uint64_t>(slice.size + 4096, 1 << 20));
+    InputBuffer input(bytes, std::min<uint64_t>(slice.size + 4096, Buffer::kLargeBytes));
     StreamReader stream(input, name);
     if (!stream.next_segment()) throw PermanentError("{} holds no map's output", path);
 
@@ -221,7 +253,10 @@ class FolderMapOutputs final : public MapOutputs {
   JobShuffles shuffles_;
   std::vector<std::string> paths_;
   std::vector<uint64_t> head_sizes_;
-  std::map<uint32_t, std::vector<Slice>> slices_;
+  std::map<uint32_t, uint64_t> record_counts_;
+  std::mutex mutex_;
+  std::set<uint32_t> unopened_;
+  std::map<uint32_t, std::vector<Slice>> slices_;  // Of the next few partitions to be opened.
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <system_error>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -108,8 +109,9 @@ void Child::start() {
 
 void Child::converse(const std::function<void()>& feed, const std::function<void()>& drain) {
   feeder_ = Feeder::kBusy;
-  feeding_thread_ = std::thread([&] {
+  const auto run_feeder = [&, gate = large_buffer_gate] {
     const LogScope scope(attempt_.context.log);
+    large_buffer_gate = gate;
     try {
       feed();
     } catch (const FeedingStopped&) {
@@ -118,7 +120,14 @@ void Child::converse(const std::function<void()>& feed, const std::function<void
       process_->kill();
     }
     feeder_ = Feeder::kDone;
-  });
+  };
+  try {
+    feeding_thread_ = std::thread(run_feeder);
+  } catch (const std::system_error&) {
+    fail(
+        "cannot start a thread: processes (ulimit -u) or address space (ulimit -v) ran out; try fewer "
+        "--jobs");
+  }
   try {
     drain();
   } catch (...) {

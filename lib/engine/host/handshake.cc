@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "os/memory.h"
+#include "budget/machine.h"
 #include "wire/base64.h"
 #include "wire/digest.h"
 #include "wire/message.h"

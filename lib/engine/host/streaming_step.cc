@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include "budget/machine.h"
 #include "conf/keys.h"
 #include "host/child.h"
 #include "host/environment.h"
 #include "host/framing.h"
 #include "host/program_steps.h"
 #include "host/reporter.h"
-#include "os/memory.h"
 
 namespace pipes {
 namespace {

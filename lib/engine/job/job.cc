@@ -115,6 +115,7 @@ void warn_of_undeclared_map_output(const Configuration& conf, Schema schema) {
 
 Job::Job(JobSpec its_spec, JobContext& its_context, std::optional<Phase> phase)
     : spec(std::move(its_spec)), resources(spec.settings), context(its_context), settings(spec.settings) {
+  resources.fit_allocator();
   context.scratch_folder = context.keeper.make_scratch_folder(resources.temporary_folder + "/pipes-scratch-");
   context.home_folder = spec.home_folder;
   make_folders(context.scratch_folder + "/work");
@@ -129,6 +130,14 @@ Job::Job(JobSpec its_spec, JobContext& its_context, std::optional<Phase> phase)
   if (phase == Phase::kReduce || (!phase && spec.reduces > 0))
     reducer = make_step(*this, Role::kReducer, spec.reducer, pipes_program);
   output_format = make_output_format(settings);
+}
+
+size_t Job::tasks_at_once(Phase phase) const {
+  // Hadoop's key for its local runner may also ask for more tasks than there are cores.
+  const std::optional<size_t>& asked = spec.of(phase).local_maximum;
+  if (!asked || resources.are_jobs_chosen) return resources.jobs;
+  return std::min<size_t>({*asked, static_cast<size_t>(resources.most_jobs),
+                           static_cast<size_t>(resources.jobs + resources.idle_tasks)});
 }
 
 std::vector<Split> Job::plan(const std::vector<std::string>& inputs) {

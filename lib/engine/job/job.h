@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "conf/resources.h"
+#include "budget/resources.h"
 #include "format/input_format.h"
 #include "format/output_format.h"
 #include "job/job_spec.h"
@@ -27,6 +27,9 @@ struct Job {
 
   // Throws PermanentError if the combiner changes these types, and warns of those that Hadoop would refuse.
   void check_map_output(Schema schema) const;
+
+  // How many of the phase's tasks may be busy at once.
+  size_t tasks_at_once(Phase phase) const;
 
   const JobSpec spec;
   const Resources resources;

@@ -1,10 +1,30 @@
 #include "map_output/sorting.h"
 
+#include "base/text.h"
+#include "conf/keys.h"
 #include "execute/counting.h"
 #include "shuffle/sorter.h"
 
 namespace pipes {
 namespace {
+
+// What a job remembers of each task: its split, its attempt, its run.
+constexpr uint64_t kBytesForTask = 1024;
+
+int most_tasks(const Job& job) {
+  return static_cast<int>(std::max(job.tasks_at_once(Phase::kMap), job.tasks_at_once(Phase::kReduce)));
+}
+
+// For one of `shuffles` that share the budget and the threads.
+ShuffleLimits limits_for_one_of(int shuffles, const Job& job, uint64_t taken_bytes, bool combines) {
+  const uint64_t budget = job.resources.memory_bytes;
+  const int64_t maps = parse_integer(job.settings.get_raw(keys.maps)).value_or(0);
+  taken_bytes += (std::clamp<int64_t>(maps, 0, INT32_MAX) + job.spec.reduces) * kBytesForTask;
+  ShuffleLimits limits((budget - std::min(taken_bytes, budget / 2)) / shuffles, most_tasks(job) / shuffles,
+                       combines, job.resources.temporary_folder);
+  limits.check_stop = [&context = job.context] { context.check_stop(); };
+  return limits;
+}
 
 std::unique_ptr<RunMaker> make_sorter(const Job& job, Attempt& attempt, Shuffle& shuffle) {
   if (!job.combiner) return std::make_unique<Sorter>(shuffle, shuffle.store());
@@ -52,14 +72,16 @@ class SortedMapOutput final : public MapOutput {
 
 }  // namespace
 
+ShuffleLimits shuffle_limits(const Job& job, uint64_t taken_bytes, bool combines) {
+  return limits_for_one_of(1, job, taken_bytes, combines);
+}
+
 Shuffle& JobShuffles::shared(Schema schema) {
   const std::lock_guard lock(mutex_);
   if (!shared_) {
     job_.check_map_output(schema);
-    const Resources& resources = job_.resources;
     shared_.emplace(job_.settings, schema, job_.spec.reduces,
-                    ShuffleLimits(resources.memory_bytes, resources.jobs, job_.combiner != nullptr,
-                                  resources.temporary_folder));
+                    shuffle_limits(job_, taken_bytes_, job_.combiner != nullptr));
   }
   if (const Schema first = shared_->schema(); first != schema) {
     throw PermanentError("Type mismatch from map: one wrote {} and {}, and another {} and {}",
@@ -75,10 +97,9 @@ Shuffle& JobShuffles::shared() {
 }
 
 std::shared_ptr<Shuffle> JobShuffles::for_one_task(Schema schema) {
-  const Resources& resources = job_.resources;
-  return std::make_shared<Shuffle>(job_.settings, shared(schema).schema(), job_.spec.reduces,
-                                   ShuffleLimits(resources.memory_bytes / resources.jobs, 1,
-                                                 job_.combiner != nullptr, resources.temporary_folder));
+  return std::make_shared<Shuffle>(
+      job_.settings, shared(schema).schema(), job_.spec.reduces,
+      limits_for_one_of(most_tasks(job_), job_, taken_bytes_, job_.combiner != nullptr));
 }
 
 std::unique_ptr<MapOutput> sort_map_output(const Job& job, Attempt& attempt, Shuffle& shuffle,

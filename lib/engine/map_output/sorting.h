@@ -10,10 +10,14 @@
 
 namespace pipes {
 
+// For a shuffle that all the job's tasks use, when `taken_bytes` of the budget go to something else. It stops
+// with the job.
+ShuffleLimits shuffle_limits(const Job& job, uint64_t taken_bytes, bool combines);
+
 // Makes the shuffles that sort a job's map output, and holds all its maps to one pair of types. Thread-safe.
 class JobShuffles {
  public:
-  explicit JobShuffles(const Job& job) : job_(job) {}
+  explicit JobShuffles(const Job& job, uint64_t taken_bytes = 0) : job_(job), taken_bytes_(taken_bytes) {}
 
   // The one that all tasks share. Throws PermanentError if an earlier call gave another `schema`.
   Shuffle& shared(Schema schema);
@@ -27,6 +31,7 @@ class JobShuffles {
 
  private:
   const Job& job_;
+  const uint64_t taken_bytes_;
   std::mutex mutex_;
   std::optional<Shuffle> shared_;
 };

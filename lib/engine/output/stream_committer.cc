@@ -61,7 +61,7 @@ class StreamCommitter final : public OutputCommitter {
 
   void write(size_t turn, std::string_view bytes) {
     std::unique_lock lock(mutex_);
-    const auto may_write = [&] { return current_ == turn || held_bytes_ < budget_bytes_; };
+    const auto may_write = [&] { return current_ == turn || held_bytes_ + bytes.size() <= budget_bytes_; };
     while (!changed_.wait_for(lock, std::chrono::milliseconds(20), may_write)) context_.check_stop();
     Held& held = held_[turn];
     if (current_ != turn) {

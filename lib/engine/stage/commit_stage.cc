@@ -2,12 +2,12 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "budget/machine.h"
 #include "conf/keys.h"
 #include "event/event.h"
 #include "event/job_state.h"
 #include "folder/manifest.h"
 #include "folder/saved_run.h"
-#include "os/memory.h"
 #include "record/block.h"
 #include "stage/stages.h"
 #include "task/stop.h"

@@ -42,10 +42,13 @@ OutputCommitter& TaskStage::make_committer(const std::vector<int>& tasks) {
   has_one_task_ = tasks.size() == 1;
   if (!options_.dump_path.empty()) check_dumps(tasks);
   if (output_) return *(committer_ = std::make_unique<StagingCommitter>(*output_));
-  // Room for each task to hold what a usual split gives. More would only let tasks outrun the next stage.
+  return *(committer_ = make_stream_committer(context_, standard_output_, tasks, held_output_bytes()));
+}
+
+// Room for each task to hold what a usual split gives. More would only let tasks outrun the next stage.
+uint64_t TaskStage::held_output_bytes() const {
   const Resources& resources = job_.resources;
-  const uint64_t budget = std::min(resources.memory_bytes / 4, (resources.jobs - uint64_t{1}) * (48 << 20));
-  return *(committer_ = make_stream_committer(context_, standard_output_, tasks, budget));
+  return output_ ? 0 : std::min(resources.memory_bytes / 4, (resources.jobs - uint64_t{1}) * (48 << 20));
 }
 
 void TaskStage::run(const TaskSet& tasks) {

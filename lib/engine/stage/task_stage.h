@@ -22,6 +22,9 @@ class TaskStage final : private AttemptRecorder {
   // After claim_output(). The tasks' numbers are in the order of their output.
   OutputCommitter& make_committer(const std::vector<int>& tasks);
 
+  // The memory that the committer may take for the output of tasks whose turn has not come.
+  uint64_t held_output_bytes() const;
+
   // After make_committer(). Throws Error with the cause if a task fails.
   void run(const TaskSet& tasks);
 

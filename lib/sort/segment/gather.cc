@@ -121,11 +121,10 @@ std::unique_ptr<RecordSource> open_sorted(Segments& segments, const Configuratio
   return std::make_unique<Filter>(segments.records(), std::identity());
 }
 
-std::unique_ptr<Shuffle> gather(Segments& segments, const Configuration& conf, const Resources& resources,
+std::unique_ptr<Shuffle> gather(Segments& segments, const Configuration& conf, ShuffleLimits limits,
                                 bool must_be_sorted) {
-  auto shuffle = std::make_unique<Shuffle>(
-      conf, segments.header().schema, partitions_of(conf),
-      ShuffleLimits(resources.memory_bytes, resources.jobs, false, resources.temporary_folder));
+  auto shuffle =
+      std::make_unique<Shuffle>(conf, segments.header().schema, partitions_of(conf), std::move(limits));
   Sorter sorter(*shuffle, shuffle->store());
   do {
     const SegmentHeader& header = segments.header();

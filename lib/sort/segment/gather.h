@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "conf/resources.h"
 #include "segment/segments.h"
 #include "shuffle/shuffle.h"
 
@@ -25,7 +24,7 @@ std::unique_ptr<RecordSource> open_sorted(Segments& segments, const Configuratio
 
 // Puts the current segment and all after it in a new shuffle. Those that are not sorted yet are sorted, or
 // with `must_be_sorted` refused.
-std::unique_ptr<Shuffle> gather(Segments& segments, const Configuration& conf, const Resources& resources,
+std::unique_ptr<Shuffle> gather(Segments& segments, const Configuration& conf, ShuffleLimits limits,
                                 bool must_be_sorted);
 
 }  // namespace pipes

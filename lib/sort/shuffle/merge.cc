@@ -63,6 +63,10 @@ class Cursor {
       ++code;
     }
     greatest_ = greatest;
+    if (saved_.size() > Buffer::kLargeBytes && (records.empty() || greatest.data() != saved_.data())) {
+      saved_ = Buffer();
+      if (records.empty()) greatest_ = saved_.view();
+    }
     next = records.data();
     end = next + records.size();
     next_code = records.empty() ? &kExhausted : codes_.data();

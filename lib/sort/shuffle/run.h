@@ -1,7 +1,11 @@
 // A run is records sorted by partition and key bytes, in blocks that lie in memory or in a spill file.
+//
+// Its index is a tree whose pages are stored as blocks too. A job has at least a block for each map and
+// reducer, and an index that stayed in memory took 400 MB at 10,000 by 1,000.
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -9,18 +13,23 @@
 #include <string>
 #include <vector>
 
+#include "budget/machine.h"
 #include "os/file.h"
-#include "os/memory.h"
 #include "record/block.h"
 
 namespace pipes {
 
+// A block of records of one partition, or a page of the index, which is an array of these.
 struct StoredBlock {
+  bool is_page() const { return records == 0; }
+
   uint32_t partition;
+  uint32_t last_partition;
   uint32_t size;
   uint32_t stored_size;  // Less than `size` if it is compressed.
   uint32_t checksum;
-  const char* memory;  // Null if it was spilled.
+  uint32_t reading_bytes;  // The memory that a merge needs for it, or for any block under it.
+  const char* memory;      // Null if it was spilled.
   uint64_t offset;
   uint64_t records;
 };
@@ -38,11 +47,15 @@ class RunStore {
   // damaged.
   std::string_view get(const StoredBlock& block, Buffer& buffer) const;
 
-  // Gives their space back, and marks them so that a second call does nothing.
-  void release(std::span<StoredBlock> blocks);
+  // Gives their space back.
+  void release(std::span<const StoredBlock> blocks);
+
+  // What is left of the budget.
+  size_t spare_bytes();
 
   // For a store that is about to be destroyed, which frees everything at less cost than release() does.
   void close() { is_closed_ = true; }
+  bool is_closed() const { return is_closed_; }
 
  private:
   struct Slab {
@@ -71,19 +84,42 @@ class RunStore {
 struct Run {
   explicit Run(std::shared_ptr<RunStore> its_store) : store(std::move(its_store)) {}
   Run(Run&&) noexcept = default;
-  ~Run() {
-    if (store) store->release(blocks);
-  }
+  ~Run();
 
-  std::span<const StoredBlock> blocks_of(uint32_t partition) const;
+  // Calls `visit` for each block of records in order, and for each page after all that is under it.
+  void walk(const std::function<void(const StoredBlock&)>& visit) const;
 
-  // Nobody may read `partition` afterwards. Others may be in use meanwhile.
-  void release(uint32_t partition);
+  // Nobody may read `partition` afterwards, though others may be in use meanwhile. The store must be closed
+  // before the run is destroyed.
+  void release(uint32_t partition) const;
 
   std::shared_ptr<RunStore> store;
-  std::vector<StoredBlock> blocks;
+  std::vector<StoredBlock> root;
   uint64_t records = 0;
   uint64_t spilled_records = 0;
+  uint32_t largest_block_bytes = 0;
+};
+
+// The blocks of one partition of a run, in order.
+class BlockCursor {
+ public:
+  BlockCursor(const Run& run, uint32_t partition);
+
+  bool empty() const { return pending_.empty(); }
+  StoredBlock take();
+
+  // The most memory that reading the rest in a merge takes.
+  size_t reading_bytes() const;
+
+  const RunStore& store() const { return *store_; }
+
+ private:
+  void push(std::span<const StoredBlock> entries);
+  void descend();
+
+  std::shared_ptr<const RunStore> store_;
+  uint32_t partition_;
+  std::vector<StoredBlock> pending_;  // The next is last, and is never a page.
 };
 
 // Makes a run of records that come in order of partition. Without partitions they are in partition 0.
@@ -92,6 +128,8 @@ class RunWriter final : public BlockWriter {
   explicit RunWriter(std::shared_ptr<RunStore> store)
       : BlockWriter(Partitions::kOneEachBlock, 0), run_{std::move(store)} {}
 
+  ~RunWriter() override { gather_root(); }
+
   void finish() override { end_block(); }
 
   // Finishes, and gives the run away.
@@ -99,13 +137,16 @@ class RunWriter final : public BlockWriter {
 
  private:
   void take_block(std::span<char> block, std::optional<uint32_t> partition) override;
+  void write_page(size_t level);
+  void gather_root();
 
   Run run_;
+  uint32_t last_partition_ = 0;
+  std::vector<std::vector<StoredBlock>> levels_{1};  // What is in no page yet, from the leaves up.
 };
 
-// Reads one partition of `run`, `batch_records` at a time. The batches have no partitions. The run must
-// outlive the result, unless its store is closed.
-std::unique_ptr<RecordSource> open_run(const Run& run, uint32_t partition, Schema schema,
-                                       size_t batch_records);
+// Reads `blocks`, `batch_records` at a time. The batches have no partitions. Their run must outlive the
+// result, unless its store is closed.
+std::unique_ptr<RecordSource> open_run(BlockCursor blocks, Schema schema, size_t batch_records);
 
 }  // namespace pipes

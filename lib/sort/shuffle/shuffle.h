@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -23,9 +24,13 @@ struct ShuffleLimits {
   size_t combiner_input_bytes;
   size_t run_bytes;
 
-  // The most runs that one merge reads at once. More are first merged in groups.
-  size_t merge_width;
+  // What one merge may take while records are still sorted, in place of a sort buffer. Runs that would need
+  // more are first merged in groups. Later merges share all that the stored runs have left.
+  size_t merge_bytes;
   std::string spill_folder;
+
+  // Called often in any long work. It may throw.
+  std::function<void()> check_stop = [] {};
 };
 
 // What lies between a job's maps and its reduces: sorters make runs for it, and it merges them by partition.
@@ -40,9 +45,10 @@ class Shuffle {
   void add(int rank, std::vector<Run> runs);
 
   // Returns the sorters' memory, for the merges to use.
-  void end_sorting() { buffers_.trim(); }
+  void end_sorting();
 
-  // The sorted records of one partition of all that was added. The shuffle must outlive it.
+  // The sorted records of one partition of all that was added. The shuffle must outlive it. As many may be
+  // open as the limits have threads.
   std::unique_ptr<RecordSource> open(uint32_t partition) const;
 
   // The same, of `runs` alone.
@@ -50,15 +56,18 @@ class Shuffle {
 
   // Writes every partition in turn, in batches that have partitions. Does not finish `sink`.
   void write_to(RecordSink& sink) const;
-  void write_to(uint32_t partition, RecordSink& sink) const { write_partition(all_runs(), partition, sink); }
+  void write_to(uint32_t partition, RecordSink& sink) const;
   void write_to(const std::vector<Run>& runs, RecordSink& sink) const;
+
+  // Replaces the limits' check_stop. Nothing else may use the shuffle meanwhile.
+  void stop_by(std::function<void()> check_stop) { limits_.check_stop = std::move(check_stop); }
 
   // Gives back the space of a partition that nobody will read again.
   void release(uint32_t partition);
 
   // The size of the blocks of one partition.
-  uint64_t bytes_of(uint32_t partition) const;
-  uint64_t record_count(uint32_t partition) const;
+  uint64_t bytes_of(uint32_t partition) const { return total_of(partition).bytes; }
+  uint64_t record_count(uint32_t partition) const { return total_of(partition).records; }
 
   Schema schema() const { return schema_; }
   uint32_t partitions() const { return partitions_; }
@@ -74,21 +83,32 @@ class Shuffle {
  private:
   using RunList = std::vector<const Run*>;
 
-  RunList all_runs() const;
-  std::unique_ptr<RecordSource> merge(RunList runs, uint32_t partition) const;
-  void write_partition(const RunList& runs, uint32_t partition, RecordSink& sink) const;
-  void write_runs(const RunList& runs, RecordSink& sink) const;
+  struct Total {
+    uint64_t bytes = 0;
+    uint64_t records = 0;
+  };
+
+  Total total_of(uint32_t partition) const {
+    return totals_.contains(partition) ? totals_.at(partition) : Total();
+  }
+  size_t bytes_for_merges() const;
+  std::unique_ptr<RecordSource> merge_all(uint32_t partition, size_t budget_bytes) const;
+
+  // Calls `on_need` with the memory that it is about to take.
+  std::unique_ptr<RecordSource> merge(RunList runs, uint32_t partition, size_t budget_bytes,
+                                      const std::function<void(size_t)>& on_need = {}) const;
 
   const Schema schema_;
   const uint32_t partitions_;
-  const ShuffleLimits limits_;
+  ShuffleLimits limits_;
   const std::unique_ptr<KeyOrder> order_;
   const std::unique_ptr<Partitioner> partitioner_;
   const Configuration::Entries placement_;  // The partitioner's settings.
   const std::shared_ptr<RunStore> store_;
-  SortBufferPool buffers_;
+  mutable SortBufferPool buffers_;
   std::mutex mutex_;
   std::multimap<int, Run> runs_;
+  std::map<uint32_t, Total> totals_;
 };
 
 // The partitions in which `runs` have records, in order.

@@ -57,9 +57,15 @@ SortBuffer::SortBuffer(size_t capacity_bytes)
 void SortBuffer::clear() {
   item_at(0) = {UINT32_MAX, UINT32_MAX, 0, 0};
   item_bytes_ = sizeof(Item);
-  item_count_ = record_count_ = stale_count_ = 0;
+  item_count_ = record_count_ = stale_count_ = largest_batch_bytes_ = 0;
   is_folding_ = false;
   records_until_folding_ = std::max(records_until_folding_, kRecordsBeforeFirstTrial);
+}
+
+void SortBuffer::discard() {
+  table_.discard();
+  arena_.discard();
+  clear();
 }
 
 size_t SortBuffer::count_fitting(std::span<const Record> records) const {
@@ -144,6 +150,7 @@ size_t SortBuffer::add(const Batch& batch) {
   has_partitions_ = !batch.partitions.empty();
   const size_t count = count_fitting(batch.records);
   const size_t items_before = item_count_;
+  const size_t bytes_before = item_bytes_;
   if (!has_partitions_ && count > 0) narrow_prefix(batch.records.first(count));
   if (is_folding_) {
     add_folding({batch.records.first(count), batch.partitions});
@@ -151,6 +158,7 @@ size_t SortBuffer::add(const Batch& batch) {
     for (size_t i = 0; i < count; ++i) append(batch.records[i], has_partitions_ ? batch.partitions[i] : 0);
   }
   record_count_ += count;
+  largest_batch_bytes_ = std::max(largest_batch_bytes_, item_bytes_ - bytes_before);
   choose_whether_to_fold(count, item_count_ - items_before);
   return count;
 }
@@ -183,8 +191,7 @@ void SortBuffer::drain_to(BlockWriter& writer) {
   clear();
 }
 
-std::shared_ptr<SortBuffer> SortBufferPool::borrow() {
-  const std::lock_guard lock(mutex_);
+std::shared_ptr<SortBuffer> SortBufferPool::lend() {
   if (idle_.empty()) idle_.push_back(std::make_unique<SortBuffer>(capacity_bytes_));
   SortBuffer* const buffer = idle_.back().release();
   idle_.pop_back();
@@ -193,13 +200,35 @@ std::shared_ptr<SortBuffer> SortBufferPool::borrow() {
   return {buffer, [this](SortBuffer* returned) {
             returned->clear();
             const std::lock_guard returning(mutex_);
-            idle_.emplace_back(returned);
-            --on_loan_;
+            std::unique_ptr<SortBuffer> owned(returned);
+            if (--on_loan_ + idle_.size() < usual_count_) idle_.push_back(std::move(owned));
+            returned_.notify_all();
           }};
 }
 
+std::shared_ptr<SortBuffer> SortBufferPool::borrow() {
+  std::unique_lock lock(mutex_);
+  returned_.wait(lock, [&] { return on_loan_ < usual_count_ || draining_ == 0; });
+  return lend();
+}
+
 std::shared_ptr<SortBuffer> SortBufferPool::borrow_spare() {
-  return on_loan_ < usual_count_ ? borrow() : nullptr;
+  const std::lock_guard lock(mutex_);
+  return on_loan_ < usual_count_ ? lend() : nullptr;
+}
+
+std::shared_ptr<SortBuffer> SortBufferPool::hand_over(std::shared_ptr<SortBuffer> buffer) {
+  {
+    const std::lock_guard lock(mutex_);
+    ++draining_;
+  }
+  SortBuffer* const plain = buffer.get();
+  return {plain, [this, loan = std::move(buffer)](SortBuffer*) mutable {
+            loan.reset();
+            const std::lock_guard lock(mutex_);
+            --draining_;
+            returned_.notify_all();
+          }};
 }
 
 void SortBufferPool::trim() {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <atomic>
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "os/memory.h"
+#include "budget/machine.h"
 #include "record/block.h"
 #include "shuffle/radix_sort.h"
 
@@ -30,6 +30,14 @@ class SortBuffer {
 
   bool empty() const { return item_count_ == 0; }
 
+  // Whether writing a record out may take a copy that is large beside the buffer.
+  bool may_hold_large_record() const {
+    return largest_batch_bytes_ > std::max(Buffer::kLargeBytes, arena_.size() / 16);
+  }
+
+  // Clears, and gives its memory back until it is used again.
+  void discard();
+
   // Sorts, writes and clears.
   void drain_to(BlockWriter& writer);
   void clear();
@@ -53,6 +61,7 @@ class SortBuffer {
   size_t record_count_ = 0;
   size_t item_bytes_ = 0;
   size_t item_count_ = 0;
+  size_t largest_batch_bytes_ = 0;
   bool has_partitions_ = false;
 
   // Entries cache what follows the prefix that all keys share. The first `stale_count_` were made for a
@@ -72,20 +81,28 @@ class SortBufferPool {
   SortBufferPool(size_t capacity_bytes, size_t usual_count)
       : capacity_bytes_(capacity_bytes), usual_count_(usual_count) {}
 
-  // An empty buffer, which returns to the pool when the last owner lets go. The pool must outlive it.
+  // An empty buffer, which returns to the pool when the last owner lets go. The pool must outlive it. If the
+  // usual count are on loan, it first waits for any that are being drained.
   std::shared_ptr<SortBuffer> borrow();
 
   // The same, or null if the usual count are on loan already.
   std::shared_ptr<SortBuffer> borrow_spare();
 
+  // Notes that a thread which waits for nothing will drain `buffer` and let the result go.
+  std::shared_ptr<SortBuffer> hand_over(std::shared_ptr<SortBuffer> buffer);
+
   // Frees the buffers that are not on loan.
   void trim();
 
  private:
+  std::shared_ptr<SortBuffer> lend();
+
   const size_t capacity_bytes_;
   const size_t usual_count_;
-  std::atomic<size_t> on_loan_ = 0;
   std::mutex mutex_;
+  std::condition_variable returned_;
+  size_t on_loan_ = 0;
+  size_t draining_ = 0;
   std::vector<std::unique_ptr<SortBuffer>> idle_;
   size_t loans_ = 0;
 };

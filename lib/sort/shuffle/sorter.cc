@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <system_error>
+
 #include "base/log.h"
 #include "base/text.h"
 
@@ -77,23 +79,35 @@ void Sorter::write(const Batch& batch) {
 }
 
 void Sorter::sort_buffer(bool may_overlap) {
-  auto sort = [buffer = std::move(buffer_), store = store_]() mutable {
+  std::shared_ptr<SortBuffer> full = std::move(buffer_);
+  const auto sort = [store = store_](const std::shared_ptr<SortBuffer>& buffer) {
     RunWriter writer(store);
-    std::exchange(buffer, nullptr)->drain_to(writer);
+    buffer->drain_to(writer);
     return writer.take();
   };
   const auto start = [&] { return buffer_ = may_overlap ? shuffle_.buffers().borrow_spare() : nullptr; };
-  if (start() || !sorts_.empty()) {
-    sorts_.push_back(std::async(std::launch::async, std::move(sort)));
-    // Waiting for the oldest sort frees a buffer sooner than sorting here would.
-    while (!sorts_.empty() &&
-           (!buffer_ || sorts_.front().wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
-      runs_.push_back(sorts_.front().get());
-      sorts_.pop_front();
-      if (!buffer_) start();
+  const auto sort_on_thread = [&] {
+    try {
+      sorts_.push_back(
+          std::async(std::launch::async, [sort, loan = shuffle_.buffers().hand_over(full)]() mutable {
+            return sort(std::exchange(loan, nullptr));
+          }));
+      return true;
+    } catch (const std::system_error&) {
+      return false;
     }
-  } else {
-    runs_.push_back(sort());
+  };
+  if (full->may_hold_large_record() || (!start() && sorts_.empty()) || !sort_on_thread()) {
+    wait_for_sorts();
+    return runs_.push_back(sort(full));
+  }
+  full.reset();
+  // Waiting for the oldest sort frees a buffer sooner than sorting here would.
+  while (!sorts_.empty() &&
+         (!buffer_ || sorts_.front().wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
+    runs_.push_back(sorts_.front().get());
+    sorts_.pop_front();
+    if (!buffer_) start();
   }
 }
 
@@ -110,7 +124,8 @@ void Sorter::finish() {
 void Sorter::add_sorted(RecordSource& source) {
   finish();
   RunWriter writer(store_);
-  for (Batch batch; !(batch = source.read()).empty();) writer.write(wrapper_.wrap(batch));
+  for (Batch batch; !(batch = source.read()).empty(); shuffle_.limits().check_stop())
+    writer.write(wrapper_.wrap(batch));
   runs_.push_back(writer.take());
 }
 
@@ -143,6 +158,7 @@ void CombiningSorter::combine() {
   const std::vector<Run> sorted = spill_->take_runs();
   CombinedRun combined(shuffle_);
   for (const uint32_t partition : partitions_in(sorted)) {
+    shuffle_.limits().check_stop();
     combined.start(partition);
     combiner_(*shuffle_.open(sorted, partition), combined);
   }

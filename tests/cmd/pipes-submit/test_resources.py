@@ -54,6 +54,54 @@ def test_memory_bounds_a_job_five_times_its_size_even_with_one_hot_key(sh, key):
     assert list((sh.folder / "spills").iterdir()) == []
 
 
+def peak_mib(sh, command, status=0):
+    sh(f"/usr/bin/time -f %M -o peak {command} >/dev/null", status=status)
+    return int((sh.folder / "peak").read_text().split()[-1]) / 1024
+
+
+@pytest.mark.parametrize("key", ["k{}\t", "{}"], ids=["values", "keys"])
+def test_large_records_take_memory_in_one_task_at_a_time(sh, key):
+    numbers = random.Random(1)
+    lines = [f"{key.format(n % 10)}{numbers.randbytes(2 << 20).hex()}" for n in range(16)]
+    sh("mkdir in")
+    for number, line in enumerate(lines):
+        (sh.folder / f"in/{number}").write_text(line + "\n")
+    job = "pipes-submit -input in -output out -mapper cat -reducer cat -numReduceTasks 4 --memory 32M --jobs 16"
+    assert peak_mib(sh, job) <= 1.25 * 32 + 8 + 3 * 4
+    written = "".join(part.read_text() for part in sh.folder.glob("out/part-*"))
+    assert sorted(line.rstrip("\t") for line in written.splitlines()) == sorted(lines)
+
+
+@pytest.mark.parametrize(("check", "status"), [("--expect saved", 1), ("--shake --shake-skip splits,reducers", 0)])
+def test_memory_bounds_the_checks(sh, check, status):
+    sh("head -c 15000000 /dev/urandom | base64 -w 99 >in; mkdir saved; sed 5d in >saved/part-00000")
+    assert peak_mib(sh, f"pipes-submit -input in -output out -mapper cat --memory 16M {check}", status) <= 28
+
+
+@pytest.mark.parametrize(
+    ("limit", "memory", "message"),
+    [
+        ("true", "32M", "running at most 4 tasks at once, for want of memory"),
+        ("ulimit -v 1000000", "2G", "at once, for want of address space"),
+        ("ulimit -n 100", "2G", "running at most 5 tasks at once, for want of descriptors"),
+    ],
+)
+def test_fewer_tasks_run_at_once_when_something_is_short(sh, limit, memory, message):
+    sh("mkdir in; for i in $(seq 64); do echo $i >in/$i; done")
+    mapper = "sh -c 'sleep 0.05; exec cat'"
+    result = sh(f'{limit}; pipes-submit -input in -output out -mapper "{mapper}" --jobs 64 --memory {memory} --strict')
+    assert message.encode() in result.err
+    assert len((sh.folder / "out/part-00000").read_text().split()) == 64
+
+
+def test_many_jobs_all_run_at_once_when_nothing_is_short(sh):
+    sh("mkdir in started; for i in $(seq 32); do echo $i >in/$i; done")
+    (sh.folder / "meet").write_text(
+        f"#!/bin/sh\ncd {sh.folder}/started; touch $(cat); until [ $(ls | wc -l) = 32 ]; do sleep 0.1; done\n"
+    )
+    sh("pipes-submit -files meet -input in -output out -mapper meet --jobs 32 --memory 256M")
+
+
 def test_tasks_that_sleep_before_done_give_up_their_slots(sh):
     """Each map idles, as under Apache's library, until all eight have started. With one slot, that needs idling."""
     (sh.folder / "relay").write_text(f"""#!{sys.executable}

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/error.h"
 #include "order/key_fields.h"
 #include "order/key_order.h"
 #include "shuffle/merge.h"
@@ -30,7 +31,7 @@ ShuffleLimits random_limits(Random& random, const Folder& folder) {
   if (random() % 4 == 0) return limits;
   limits.sort_buffer_bytes = size_t{16} << (10 + random() % 6);
   limits.run_bytes = limits.combiner_input_bytes = random() % 2 * (size_t{1} << 20);
-  limits.merge_width = 2 + random() % 20;
+  limits.merge_bytes = size_t{1} << (10 + random() % 10);
   return limits;
 }
 
@@ -116,7 +117,7 @@ TEST_CASE("a run gives its memory back, so that later ones are not spilled") {
     write_all(pairs, writer);
     const Run run = writer.take();
     CHECK(run.spilled_records == 0);
-    CHECK(read_all(*open_run(run, 0, {}, 64)) == pairs);
+    CHECK(read_all(*open_run({run, 0}, {}, 64)) == pairs);
   }
 }
 
@@ -133,7 +134,58 @@ TEST_CASE("releasing a spilled partition leaves its neighbours whole") {
   }
   Run run = writer.take();
   run.release(1);
-  for (const uint32_t partition : {0, 2}) CHECK(read_all(*open_run(run, partition, {}, 64)) == pairs);
+  for (const uint32_t partition : {0, 2}) CHECK(read_all(*open_run({run, partition}, {}, 64)) == pairs);
+  run.store->close();
+}
+
+TEST_CASE("a run of any number of partitions keeps a few entries of its index, and finds each partition") {
+  const Folder folder;
+  for (const uint32_t partitions : {2, 3, 64, 65, 4096, 4097, 9000}) {
+    RunWriter writer(std::make_shared<RunStore>(partitions % 2 * 100'000, folder.path()));
+    const auto pairs_of = [](uint32_t partition) { return Pairs{{std::to_string(partition), "v"}}; };
+    for (uint32_t partition = 0; partition < 2 * partitions; partition += 2) {
+      writer.set_partition(partition);
+      write_all(pairs_of(partition), writer);
+    }
+    const Run run = writer.take();
+    CHECK(run.root.size() <= 2);
+    for (uint32_t partition = 0; partition <= 2 * partitions; ++partition) {
+      const bool is_used = partition % 2 == 0 && partition < 2 * partitions;
+      REQUIRE(read_all(*open_run({run, partition}, {}, 64)) == (is_used ? pairs_of(partition) : Pairs()));
+    }
+  }
+}
+
+// With no folder to spill to, a merge of several passes fails.
+TEST_CASE("a merge takes one pass if the largest records of its runs fit its memory, and more if not") {
+  for (const size_t value_bytes : {1'000, 3'000'000}) {
+    ShuffleLimits limits(uint64_t{16} << 20, 1, false, "/no/such/folder");
+    Shuffle shuffle({}, {}, 1, limits);
+    const auto store = std::make_shared<RunStore>(size_t{64} << 20, "");
+    for (int map = 0; map < 8; ++map) {
+      Sorter sorter(shuffle, store);
+      write_all({{"key", std::string(value_bytes, 'v')}}, sorter);
+      shuffle.add(map, sorter.take_runs());
+    }
+    CHECK((error_of([&] { shuffle.open(0); }) == "no error") == (value_bytes == 1'000));
+  }
+}
+
+TEST_CASE("a stop ends a merge of several passes, and the last pass too") {
+  Random random(8);
+  const Folder folder;
+  ShuffleLimits limits(0, 1, false, folder.path());
+  limits.sort_buffer_bytes = limits.merge_bytes = 16 << 10;
+  bool is_stopped = false;
+  limits.check_stop = [&] {
+    if (is_stopped) throw Cancelled();
+  };
+  Shuffle shuffle({}, {}, 1, limits);
+  run_maps(random, shuffle, random_pairs(random, 5'000, [&] { return std::to_string(random()); }));
+  const std::unique_ptr<RecordSource> merged = shuffle.open(0);
+  is_stopped = true;
+  CHECK_THROWS_AS(merged->read(), Cancelled);
+  CHECK_THROWS_AS(shuffle.open(0), Cancelled);
 }
 
 TEST_CASE("a run holds a long prefix of its keys about once") {

@@ -18,6 +18,9 @@ class Pages {
   char* data() const { return data_; }
   size_t size() const { return size_; }
 
+  // Returns them to the kernel, so that they are zeroed and count no more.
+  void discard();
+
  private:
   size_t size_;
   char* data_;
@@ -30,5 +33,9 @@ uint64_t memory_limit_bytes();
 int usable_cores();
 
 uint64_t descriptor_limit();
+uint64_t address_limit_bytes();
+
+// How many more processes and threads its control groups allow, or its user may have in all.
+uint64_t process_limit();
 
 }  // namespace pipes
