@@ -19,8 +19,9 @@ if(PIPES_STATIC AND NOT PIPES_SANITIZE)
   endif()
 endif()
 
-# Builds the tool in the folder `name` on the parts of lib/ that follow. All its code but main.cc is also the
-# archive NAME-code, for its tests.
+# Builds the tool in the folder `name` on the parts of lib/ that follow, and on core. Each is named, so that the static
+# libraries come after all of them and before the shared ones. The tool's own code, but for main.cc, is the
+# archive NAME-code, which its tests link.
 function(add_tool name)
   add_executable(${name} ${name}/main.cc)
   target_compile_options(${name} PRIVATE ${PIPES_WARNINGS})
@@ -30,16 +31,16 @@ function(add_tool name)
     target_link_libraries(${name}-code PUBLIC ${ARGN})
     target_link_libraries(${name} PRIVATE ${name}-code)
   endif()
-  target_link_libraries(${name} PRIVATE ${ARGN} ${static_libraries})
+  target_link_libraries(${name} PRIVATE ${ARGN} $<TARGET_FILE:core> ${static_libraries})
   install(TARGETS ${name})
 endfunction()
 
 add_tool(pipes-split io)
 add_tool(pipes-sort sort io)
-add_tool(pipes-child engine)
-add_tool(pipes-reduce engine)
-add_tool(pipes-submit engine)
-add_tool(pipes-inspect engine)
+add_tool(pipes-child engine sort io)
+add_tool(pipes-reduce engine sort io)
+add_tool(pipes-submit engine sort io)
+add_tool(pipes-inspect engine sort io)
 target_compile_definitions(pipes-submit-code PRIVATE PIPES_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(examples)

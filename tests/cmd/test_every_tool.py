@@ -20,6 +20,16 @@ def test_help_leads_with_an_example_and_fits_two_screens(sh, tool):
 
 
 @pytest.mark.parametrize("tool", TOOLS)
+def test_no_library_is_loaded_that_has_been_linked_in(sh, build, tool):
+    """Loading them is a third of a small job."""
+    if not (build / "lib/libstatic-fmt.a").exists():
+        pytest.skip("this build links the shared libraries")
+    linked = re.findall(r"(?m)^STATIC_(.*):FILEPATH=/", (build / "CMakeCache.txt").read_text())
+    loaded = sh(f"ldd {build}/bin/{tool}").out.decode()
+    assert [name for name in [*linked, "fmt", "stdc++"] if f"lib{name}.so" in loaded] == []
+
+
+@pytest.mark.parametrize("tool", TOOLS)
 def test_version_is_one_line(sh, tool):
     assert re.fullmatch(rf"{tool} \d+\.\d+\.\d+\n", sh(f"{tool} --version").out.decode())
 

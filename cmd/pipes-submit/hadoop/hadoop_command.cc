@@ -1,6 +1,6 @@
 #include "hadoop/hadoop_command.h"
 
-#include <fmt/chrono.h>
+#include <ctime>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -104,11 +104,12 @@ std::string format_hadoop_log(const LogRecord& record, std::chrono::system_clock
   const int64_t ms = time.time_since_epoch() / std::chrono::milliseconds(1);
   const std::time_t seconds = ms / 1000;
   std::tm local{};
-  localtime_r(&seconds, &local);
+  char date[32] = {};
+  std::strftime(date, sizeof date, "%F %T", localtime_r(&seconds, &local));
   const char* level = record.level == Level::kError     ? "ERROR"
                       : record.level == Level::kWarning ? "WARN"
                                                         : "INFO";
-  return fmt::format("{:%Y-%m-%d %H:%M:%S},{:03} {} {}: {}\n", local, ms % 1000, level, record.logger,
+  return fmt::format("{},{:03} {} {}: {}\n", date, ms % 1000, level, record.logger,
                      printable(record.message, "\n\t"));
 }
 
