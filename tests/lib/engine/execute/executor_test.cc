@@ -51,7 +51,7 @@ TEST_CASE("nothing of a failed attempt counts") {
 }
 
 TEST_CASE("a task that uses up its attempts fails the job, and no later task starts") {
-  FakeJob fake({{"pipes.jobs", "1"}, {"mapreduce.map.maxattempts", "2"}});
+  FakeJob fake(Pairs{{"pipes.jobs", "1"}, {"mapreduce.map.maxattempts", "2"}});
   CHECK_THROWS_AS(fake.run(failing({Phase::kMap, 1}, 9)), TaskFailed);
   REQUIRE(fake.state.attempts.size() == 3);
   const AttemptState& last = fake.state.attempts.back();
@@ -78,7 +78,7 @@ TEST_CASE("a job goes on without as many tasks as it tolerates, and no more") {
 }
 
 TEST_CASE("the input of a reduce that was given up is preserved") {
-  FakeJob fake({{"mapreduce.job.reduces", "2"}, {"mapreduce.reduce.failures.maxpercent", "50"}});
+  FakeJob fake(Pairs{{"mapreduce.job.reduces", "2"}, {"mapreduce.reduce.failures.maxpercent", "50"}});
   fake.run(failing({Phase::kReduce, 1}, 9));
   CHECK(fake.outputs.calls == Calls{"close without 0", "release 0", "preserve 1", "release 1"});
 }
@@ -106,7 +106,7 @@ TEST_CASE("an attempt that another process beats does not count") {
 }
 
 TEST_CASE("a failure stops the tasks that are running, and it is what is thrown") {
-  FakeJob fake({{"pipes.jobs", "2"}, {"mapreduce.map.maxattempts", "1"}}, {"a", "b"});
+  FakeJob fake(Pairs{{"pipes.jobs", "2"}, {"mapreduce.map.maxattempts", "1"}}, {"a", "b"});
   std::latch both(2);
   const auto work = [&](Attempt& attempt) {
     both.arrive_and_wait();
