@@ -34,6 +34,7 @@ std::unique_ptr<RecordSource> merge_blocks(std::vector<BlockCursor> runs, Schema
   // The batches of all runs together should stay in a core's own cache.
   const size_t batch_records = runs.size() <= 4 ? kBatchRecords : runs.size() <= 8 ? 256 : 64;
   std::vector<std::unique_ptr<RecordSource>> sources;
+  sources.reserve(runs.size());
   for (BlockCursor& run : runs) sources.push_back(open_run(std::move(run), schema, batch_records));
   return merge_runs(std::move(sources), schema);
 }
