@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "conf/keys.h"
 #include "hadoop/hadoop_runner.h"
+#include "reuse/reuse.h"
 #include "run/resume.h"
 #include "run/runners.h"
 #include "run/submitted_job.h"
@@ -28,6 +29,12 @@ JobRequest request_for(const Submission& submission, const SubmitOptions& option
   if (!options.if_changed.empty() && !request.resumes) throw UsageError("--if-changed goes with --resume");
   if (!options.if_changed.empty())
     request.if_changed = options.if_changed == "keep" ? IfChanged::kKeep : IfChanged::kRerun;
+  if (!options.reused_folder.empty()) {
+    if (options.checks.is_strict)
+      throw UsageError("--strict cannot go with --reuse, since it cannot judge the maps of the earlier job");
+    request.reused_folder = absolute_path(options.reused_folder);
+    Reuse::check_folders(request);
+  }
   if (request.resumes) {
     complete_for_resume(request);
   } else {
@@ -97,6 +104,7 @@ std::string dry_run(const JobRequest& request, const CheckOptions& checks, JobCo
   const size_t unread = request.resumes ? 0 : std::erase(of_files.inputs, "-");
   if (request.is_distributed && request.job_folder.empty()) of_files.job_folder = ".pipes-job-XXXXXX";
   const SubmittedJob submitted(of_files, context);
+  if (!request.reused_folder.empty()) submitted.preview_reuse();
   return request.is_distributed ? sbatch_calls_for(submitted, submitted.splits().total + unread)
                                 : script_for(request, submitted.job());
 }

@@ -16,6 +16,7 @@ struct SubmitOptions {
   std::string job_folder;
   std::string resumed_folder;
   std::string if_changed;
+  std::string reused_folder;
   bool dumps_all = false;
   bool dumps_failed = false;
   CheckOptions checks;

@@ -92,6 +92,8 @@ void add_submit_options(Tool& tool, std::string& runner, SubmitOptions& options)
                  "If its program has changed: keep or rerun its finished tasks")
       ->type_name("CHOICE")
       ->check(one_of({"keep", "rerun"}));
+  add_path_option(app, "--reuse", "DIR", options.reused_folder,
+                  "Take the unchanged maps from the job that had this --job-dir");
   app.add_flag("--dump", options.dumps_all, "Record each attempt's traffic in the job folder");
   app.add_flag("--dump-failed", options.dumps_failed, "The same, of attempts that fail");
   app.add_option("--stand-in", options.stand_in_root,

@@ -60,6 +60,18 @@ def test_the_bytes_and_counters_are_the_local_runners(sh, tmp_path, name):
     assert len(list(tmp_path.glob(".*"))) == (b"is given up" in slurm.err)  # Its repeat command needs the job folder.
 
 
+@pytest.mark.parametrize("reduces", [0, 2])
+def test_only_the_maps_that_cannot_be_reused_are_submitted(sh, tmp_path, reduces):
+    job = f"pipes-submit -input in -mapper cat -numReduceTasks {reduces}"
+    sh(f"{job} -output first --job-dir old; seq 9999 >in/new")
+    slurm = sh(f"{job} -output slurm {SLURM} --reuse old --job-dir new")
+    assert b"Reused 12 of 13 maps" in slurm.err
+    assert b": 1 map in 1 element" in slurm.err
+    assert b"Reused 13 of 13 maps" in sh(f"rm -r old; {job} -output again --reuse new").err
+    sh(f"{job} -output local")
+    assert contents(tmp_path / "slurm") == contents(tmp_path / "again") == contents(tmp_path / "local")
+
+
 def sequence_files_aside(sh, folder):
     """A SequenceFile's sync marker may be random, so it stands for its records."""
     return {

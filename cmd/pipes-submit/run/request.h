@@ -56,6 +56,9 @@ struct JobRequest {
   bool resumes = false;
   IfChanged if_changed = IfChanged::kRefuse;
 
+  // An earlier job's folder, whose maps are taken where they are this job's too. Absolute, or empty for none.
+  std::string reused_folder;
+
   // Tasks run on other machines. So even a temporary job folder lies in the working folder, which they share,
   // holds their results, and is left if this process is killed.
   bool is_distributed = false;

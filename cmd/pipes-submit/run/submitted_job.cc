@@ -109,6 +109,7 @@ SubmittedJob::SubmittedJob(JobRequest request, JobContext& context)
   if (request_.resumes) open_folder();
   plan();
   std::vector<std::string> needed = {folder_.path()};
+  if (!request_.reused_folder.empty()) needed.push_back(request_.reused_folder);
   for (const auto& [task, split] : splits_.splits) add_input_paths(split, job_.settings, needed);
   output_ = JobOutput::claim(job_, request_.output, request_.overwrite, needed);
   check_shuffle(job_, splits_);
@@ -155,9 +156,24 @@ void SubmittedJob::write_folder() {
   sync_name(folder_.manifest_path());
 }
 
+void SubmittedJob::record_provenance() {
+  const Provenance provenance = Provenance::of(job_, splits_, Manifest::load(folder_.path()));
+  provenance.record_in(folder_);
+  if (!request_.reused_folder.empty())
+    reuse_.emplace(request_.reused_folder, job_, splits_, folder_, provenance);
+}
+
+void SubmittedJob::preview_reuse() const {
+  const Manifest manifest{.fingerprints = fingerprints_of(job_),
+                          .outside_settings = outside_settings_of(job_.settings)};
+  Reuse(request_.reused_folder, job_, splits_, folder_, Provenance::of(job_, splits_, manifest))
+      .log_outcome("A run would reuse");
+}
+
 JobResult SubmittedJob::run(const std::function<void(OutputCommitter&, JobReport&)>& run_tasks) {
   output_->open();
   resumption_ ? resumption_->begin() : write_folder();
+  if (keeps_results()) record_provenance();
   if (const size_t lost = folder_.given_up_maps().size()) {
     warn("given up",
          fmt::format(
@@ -190,6 +206,10 @@ std::optional<std::string> SubmittedJob::run_and_publish(
     report.show_progress();
     const auto committer = keeps_results() ? std::make_unique<JobFolderCommitter>(job_, *output_, folder_)
                                            : std::make_unique<StagingCommitter>(*output_);
+    if (reuse_) {
+      reuse_->take_maps(*committer, report);
+      reuse_->log_outcome("Reused");
+    }
     run_tasks(*committer, report);
     job_.context.check_stop();
     committer->prepare_job();

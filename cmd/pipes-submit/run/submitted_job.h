@@ -1,6 +1,7 @@
 #pragma once
 
 #include "output/job_output.h"
+#include "reuse/reuse.h"
 #include "run/report.h"
 #include "run/resume.h"
 
@@ -18,19 +19,25 @@ class SubmittedJob {
   // how the job ended. Whatever `run_tasks` throws fails the job. A signal stops the context.
   JobResult run(const std::function<void(OutputCommitter&, JobReport&)>& run_tasks);
 
+  // Logs what --reuse would take, if the earlier results proved sound.
+  void preview_reuse() const;
+
   const JobRequest& request() const { return request_; }
   const Job& job() const { return job_; }
   const SplitList& splits() const { return splits_; }
   const JobFolder& folder() const { return folder_; }
 
-  // Whether finished tasks' results go to the job folder, for other processes or for --resume.
-  bool keeps_results() const { return !request_.job_folder.empty() || request_.is_distributed; }
+  // Whether finished tasks' results go to the job folder, for other processes, for --resume or from --reuse.
+  bool keeps_results() const {
+    return !request_.job_folder.empty() || request_.is_distributed || !request_.reused_folder.empty();
+  }
   bool starts_anew() const { return resumption_ && resumption_->starts_anew(); }
 
  private:
   void plan();
   void open_folder();
   void write_folder();
+  void record_provenance();
   std::optional<std::string> run_and_publish(
       const std::function<void(OutputCommitter&, JobReport&)>& run_tasks, JobReport& report);
   bool keep_folder(const JobResult& result);
@@ -42,6 +49,7 @@ class SubmittedJob {
   SplitList splits_;
   std::unique_ptr<JobOutput> output_;
   std::optional<Resumption> resumption_;
+  std::optional<Reuse> reuse_;
 };
 
 }  // namespace pipes

@@ -23,7 +23,25 @@ Json checksums_of_result(const std::string& folder) {
 
 void write_seal(const std::string& folder, const std::string& recipe, Durability durability) {
   write_checked_json(folder + "/result.json",
-                     {{"recipe", recipe}, {"checksums", checksums_of_result(folder)}}, durability);
+                     {{"recipe", recipe},
+                      {"checksums", checksums_of_result(folder)},
+                      {"run_end", fingerprint_of_run(JobFolder::run_in(folder))}},
+                     durability);
+}
+
+void check_output(const std::string& folder) {
+  if (read_file(folder + "/output.checksum") != fingerprint_of(JobFolder::output_in(folder)))
+    throw Error("{} is damaged: a checksum is wrong", JobFolder::output_in(folder));
+}
+
+Json read_checked_seal(const std::string& folder) {
+  Json seal = read_checked_json(folder + "/result.json");
+  const Json now = checksums_of_result(folder);
+  for (const auto& file : now.items()) {
+    if (seal.at("checksums").at(file.key()) != file.value())
+      throw Error("{}/{} is damaged: a checksum is wrong", folder, file.key());
+  }
+  return seal;
 }
 
 // Returns its recipe.
@@ -34,16 +52,9 @@ std::string check_result(const std::string& link, const std::optional<std::strin
   const std::string attempt = base_name(real_path(link).value_or(""));
   if (!attempt.substr(0, attempt.rfind('_')).ends_with(task))
     throw Error("{} does not lead to an attempt at that task", link);
-  if (read_file(link + "/output.checksum") != fingerprint_of(JobFolder::output_in(link)))
-    throw Error("{} is damaged: a checksum is wrong", JobFolder::output_in(link));
+  check_output(link);
   if (unsealed_recipe && !path_exists(link + "/result.json")) return *unsealed_recipe;
-  const Json seal = read_checked_json(link + "/result.json");
-  const Json now = checksums_of_result(link);
-  for (const auto& file : now.items()) {
-    if (seal.at("checksums").at(file.key()) != file.value())
-      throw Error("{}/{} is damaged: a checksum is wrong", link, file.key());
-  }
-  return seal.at("recipe");
+  return read_checked_seal(link).at("recipe");
 }
 
 }  // namespace
@@ -213,10 +224,31 @@ std::vector<std::string> JobFolder::runs_of_maps() const {
 
 std::optional<Counters> JobFolder::counters_of(TaskId task) const {
   if (!path_exists(folder_of(task))) return std::nullopt;
-  const std::string path = folder_of(task) + "/counters.json";
+  return counters_in(folder_of(task));
+}
+
+Counters JobFolder::counters_in(const std::string& attempt_folder) {
+  const std::string path = attempt_folder + "/counters.json";
   Counters counters;
   counters.parse_from(read_file(path), path, /*is_whole=*/true);
   return counters;
+}
+
+std::string JobFolder::attempt_that_finished(const AttemptId& task) const {
+  const std::string link = folder_of({task.phase, task.task});
+  std::string folder = real_path(link).value_or("");
+  const auto without_number = [](const std::string& id) { return id.substr(0, id.rfind('_')); };
+  if (without_number(base_name(folder)) != without_number(task.text()))
+    throw Error("{} does not lead to an attempt at that task", link);
+  return folder;
+}
+
+std::string JobFolder::check_whole_seal(const std::string& attempt_folder) {
+  check_output(attempt_folder);
+  const Json seal = read_checked_seal(attempt_folder);
+  if (seal.value("run_end", "") != fingerprint_of_run(run_in(attempt_folder)))
+    throw Error("{} is not the run that the attempt wrote", run_in(attempt_folder));
+  return seal.at("recipe");
 }
 
 std::vector<std::string> JobFolder::links_to_results() const {

@@ -72,6 +72,13 @@ class JobFolder {
   std::optional<Counters> counters_of(TaskId task) const;
   std::string folder_of(TaskId task) const;
 
+  // For another job, which takes a result from here. The first gives the folder, with links resolved, of the
+  // attempt that finished the task of `task`, whatever its number. The last returns the recipe, and leaves
+  // only the records of the run to be checked. All throw for damage.
+  std::string attempt_that_finished(const AttemptId& task) const;
+  static Counters counters_in(const std::string& attempt_folder);
+  static std::string check_whole_seal(const std::string& attempt_folder);
+
   // Makes an NFS client forget that a task was not done when it last looked.
   void refresh() const;
 

@@ -45,6 +45,14 @@ Json read_manifest(const std::string& folder) {
 
 }  // namespace
 
+Json fingerprints_to_json(const Fingerprints& fingerprints) { return pairs_to_json(fingerprints); }
+
+Fingerprints fingerprints_from_json(const Json& rows) {
+  Fingerprints prints;
+  for (const Json& row : rows) prints[bytes_from_json(row.at(0))] = bytes_from_json(row.at(1));
+  return prints;
+}
+
 Fingerprints fingerprints_of(const Job& job) {
   Fingerprints prints;
   for (const SideFile& file : job.side_files) prints[file.name] = fingerprint_of(file.path);
@@ -70,7 +78,7 @@ Fingerprints outside_settings_of(const Configuration& conf) {
     StringSink points;
     if (const auto status = storage->status(uri); status && !status->is_folder)
       copy_bytes(*storage->open(uri, 0), points);
-    prints["the file of split points"] = fmt::format("{:016x}", checksum(points.bytes));
+    prints[kSplitPoints] = fmt::format("{:016x}", checksum(points.bytes));
   }
   return prints;
 }
@@ -109,10 +117,8 @@ Manifest Manifest::load(const std::string& folder) {
     manifest.overwrite = json.at("overwrite");
     for (const Json& row : json.at("submitted"))
       manifest.submitted.set(bytes_from_json(row.at(0)), bytes_from_json(row.at(1)));
-    for (const Json& row : json.at("fingerprints"))
-      manifest.fingerprints[bytes_from_json(row.at(0))] = bytes_from_json(row.at(1));
-    for (const Json& row : json.value("outside_settings", Json::array()))
-      manifest.outside_settings[bytes_from_json(row.at(0))] = bytes_from_json(row.at(1));
+    manifest.fingerprints = fingerprints_from_json(json.at("fingerprints"));
+    manifest.outside_settings = fingerprints_from_json(json.value("outside_settings", Json::array()));
   } catch (const Json::exception& error) {
     throw beyond_repair(fmt::format("{}/job.json is damaged: {}", folder, error.what()), folder);
   }

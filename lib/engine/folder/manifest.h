@@ -13,10 +13,14 @@ namespace pipes {
 // Checksums of the programs and shipped files, by the names that tasks know them by.
 using Fingerprints = std::map<std::string, std::string>;
 
+Json fingerprints_to_json(const Fingerprints& fingerprints);
+Fingerprints fingerprints_from_json(const Json& rows);
+
 Fingerprints fingerprints_of(const Job& job);
 
 // Checksums of what the settings take from outside: the environment, and a file of split points.
 Fingerprints outside_settings_of(const Configuration& conf);
+inline constexpr char kSplitPoints[] = "the file of split points";
 
 // One checksum of all that makes a task's result, beside its input and settings: the steps, and the files of
 // `fingerprints`. Each finished task carries the one that it was made with.

@@ -116,6 +116,22 @@ class SliceRecords final : public RecordSource {
   uint64_t left_;
 };
 
+// Writes all that is read through it.
+class CopyingSource final : public ByteSource {
+ public:
+  CopyingSource(ByteSource& source, ByteSink& copy) : source_(source), copy_(copy) {}
+
+  size_t read(char* into, size_t capacity) override {
+    const size_t size = source_.read(into, capacity);
+    copy_.write({into, size});
+    return size;
+  }
+
+ private:
+  ByteSource& source_;
+  ByteSink& copy_;
+};
+
 struct FetchedPartition final : RecordSource {
   Schema schema() const override { return records->schema(); }
   Batch read() override { return records->read(); }
@@ -262,6 +278,29 @@ class FolderMapOutputs final : public MapOutputs {
 }  // namespace
 
 std::string index_of_run(const std::string& path) { return path + ".index"; }
+
+void copy_run(const std::string& from, const std::string& to, const std::function<void()>& check_stop) {
+  File source = File::open(from);
+  File copy = File::create(to, 0600);
+  CopyingSource bytes(source, copy);
+  InputBuffer input(bytes, std::min<uint64_t>(source.size() + 4096, Buffer::kLargeBytes));
+  StreamReader stream(input, from);
+  if (!stream.next_segment()) throw PermanentError("{} holds no map's output", from);
+  while (!stream.read().empty()) check_stop();
+  if (stream.next_segment()) throw PermanentError("{} holds more than one map's output", from);
+  copy.finish();
+  write_file(index_of_run(to), read_file(index_of_run(from)), 0600);
+}
+
+std::string fingerprint_of_run(const std::string& path) {
+  constexpr uint64_t kEndBytes = 256;
+  if (!path_exists(path)) return "";
+  const File file = File::open(path);
+  const uint64_t size = file.size();
+  std::string end(std::min(size, kEndBytes), '\0');
+  end.resize(file.read_at(size - end.size(), end.data(), end.size()));
+  return fmt::format("{:016x}", checksum(end));
+}
 
 void save_run(const Shuffle& shuffle, const std::vector<Run>& runs, const std::string& path) {
   IndexedRunWriter writer(path, sorted_header(shuffle));

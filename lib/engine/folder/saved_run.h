@@ -17,6 +17,13 @@ void save_run(const Shuffle& shuffle, const std::vector<Run>& runs, const std::s
 
 std::string index_of_run(const std::string& path);
 
+// Copies a run and its index. Throws PermanentError if the run's records are damaged. `check_stop` may throw.
+void copy_run(const std::string& from, const std::string& to, const std::function<void()>& check_stop);
+
+// A checksum of the run's end, which tells it from any other whole run: its trailer sums up all its blocks.
+// Empty if there is no run.
+std::string fingerprint_of_run(const std::string& path);
+
 // Each map saves a run in its attempt's folder, and the reduces of `partitions`, if any, fetch theirs from
 // those. Both references must outlive the result. Throws PermanentError for a damaged index.
 std::unique_ptr<MapOutputs> make_folder_map_outputs(const Job& job, const JobFolder& folder,
