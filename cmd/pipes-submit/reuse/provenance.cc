@@ -84,10 +84,13 @@ class IngredientList {
     for (const auto& [key, value] : job_.settings.entries()) {
       const bool is_absent =
           value.empty() && !keys.command_env.covers(key) && !keys.map.env_variable.covers(key);
-      if (is_absent || (!matters_to_maps(key, job_.spec) && !is_read_by_script(key))) continue;
+      if (is_absent) continue;
+      const bool counts = matters_to_maps(key, job_.spec) || is_read_by_script(key);
       const std::string expanded = expanded_value(job_.settings, key);
-      add(name_of_setting(key), checksum_text(key) + checksum_text(value) + checksum_text(expanded));
-      setting_values_ += fmt::format("{}\n{}\n", value, expanded);
+      Fingerprints& list = counts ? provenance_.ingredients : provenance_.unused;
+      list[name_of_setting(key)] +=
+          checksum_text(fmt::format("{}={} {}", key, checksum_text(value), expanded));
+      if (counts) setting_values_ += fmt::format("{}\n{}\n", value, expanded);
     }
     scan_.add_words(setting_values_);
   }
@@ -113,7 +116,7 @@ class IngredientList {
       shipped_paths.insert(real(file.path));
       const bool is_reducers_alone =
           is_named_by_reducer_alone(file) && !scanned_paths.contains(real(file.path));
-      Fingerprints& list = is_reducers_alone ? provenance_.reducer_files : provenance_.ingredients;
+      Fingerprints& list = is_reducers_alone ? provenance_.unused : provenance_.ingredients;
       list["the file " + file.name] = manifest_.fingerprints.at(file.name);
     }
     for (const auto& [name, path] : scan_.files()) {
@@ -159,7 +162,7 @@ void save_provenance(const Provenance& provenance, const JobFolder& folder) {
                      {{"job", bytes_to_json(provenance.job_id)},
                       {"recipes", provenance.recipes},
                       {"ingredients", fingerprints_to_json(provenance.ingredients)},
-                      {"reducer_files", fingerprints_to_json(provenance.reducer_files)},
+                      {"unused", fingerprints_to_json(provenance.unused)},
                       {"splits", provenance.splits}},
                      Durability::kCached);
 }
@@ -190,7 +193,7 @@ std::optional<Provenance> Provenance::load(const JobFolder& folder) {
     if (!json.contains("checksum")) throw Error("{} is damaged: it has no checksum", path);
     return Provenance{bytes_from_json(json.at("job")), json.at("recipes").get<std::set<std::string>>(),
                       fingerprints_from_json(json.at("ingredients")),
-                      fingerprints_from_json(json.at("reducer_files")),
+                      fingerprints_from_json(json.at("unused")),
                       json.at("splits").get<std::vector<std::string>>()};
   } catch (const Json::exception& error) {
     throw Error("{} is damaged: {}", path, error.what());
@@ -214,13 +217,12 @@ void Provenance::record_in(const JobFolder& folder) const {
   sync_entry(folder.path());
 }
 
-// A file that one job's reducer names may be idle in the other job, and does no harm there if it is the same.
+// What counts in only one of the jobs has not changed if the other has the same.
 std::vector<std::string> Provenance::changes_since(const Provenance& earlier) const {
   std::set<std::string> names;
   for (const auto& [one, other] : {std::pair(this, &earlier), std::pair(&earlier, this)}) {
     for (const auto& [name, print] : one->ingredients) {
-      const Fingerprints& others =
-          other->ingredients.contains(name) ? other->ingredients : other->reducer_files;
+      const Fingerprints& others = other->ingredients.contains(name) ? other->ingredients : other->unused;
       if (!others.contains(name) || others.at(name) != print) names.insert(name);
     }
   }

@@ -34,8 +34,8 @@ struct Provenance {
   // All that every map depends on, by names fit for the log, such as "the file map.py".
   Fingerprints ingredients;
 
-  // The shipped files that only the reducer's command names, by the names that they would have there.
-  Fingerprints reducer_files;
+  // The job's other settings, and the shipped files that only its reducer's command names.
+  Fingerprints unused;
 
   // By task: a checksum of the split and of the state of its files. Empty if that is not known.
   std::vector<std::string> splits;

@@ -116,7 +116,7 @@ def test_a_changed_input_is_mapped_again_and_a_removed_one_is_left_out(sh, chang
         ("", job("--sample 1"), "the setting pipes.sample.records"),
         ("", f"TZ=XYZ-7 {job()}", "the environment variable TZ"),
     ],
-    ids=lambda value: value if len(value) < 60 else "job",
+    ids=range(12),
 )
 def test_what_a_map_may_depend_on_is_named_when_it_changes(sh, change, command, what):
     run(sh, job("--job-dir old"))
