@@ -45,6 +45,8 @@ class IngredientList {
     add("the release of the tools", PIPES_VERSION);
     scan_programs();
     add_settings();
+    // It may write straight into that folder, which is new for each job even if its path is not.
+    if (is_read_by_script(keys.output_dir.name)) add("the output folder that the mapper names", job_.spec.id);
     add_variables();
     add_files();
     if (const auto points = manifest_.outside_settings.find(kSplitPoints);

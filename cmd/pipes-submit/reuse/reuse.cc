@@ -124,7 +124,7 @@ void Reuse::pair_maps(const std::vector<int>& tasks, const Provenance& provenanc
     // A file that is named twice has two maps.
     const bool keeps_number = task < std::ssize(earlier_.splits) && earlier_.splits[task] == split;
     const Pair pair{task, keeps_number ? task : found->second};
-    if (is_visible(earlier_folder_.folder_of({Phase::kMap, pair.earlier_task}))) {
+    if (real_path(earlier_folder_.folder_of({Phase::kMap, pair.earlier_task}))) {
       pairs_.push_back(pair);
     } else {
       refuse(task, "not finished in the earlier job");

@@ -213,6 +213,12 @@ def test_a_map_with_files_of_its_own_is_reused_only_under_its_number(sh, reduces
     assert "the program wrote files of its own, under another task number" in log
 
 
+def test_a_mapper_that_writes_straight_into_the_output_is_always_run(sh):
+    script(sh, "map", f'out=${{mapred_output_dir#file:}}; mkdir -p "$out"; touch "$out/mark"\n{MAPPER}')
+    run(sh, job("--job-dir old"))
+    assert "the output folder that the mapper names has changed" in reuse(sh, job())[0]
+
+
 def test_a_pipes_programs_maps_are_reused_until_it_changes(sh):
     command = submit("-program ./program -reduces 2", JAVA)
     run(sh, f"cp $EXAMPLES/wordcount program; {command} --job-dir old; {A_LARGER_FILE}")
