@@ -99,7 +99,10 @@ size_t run_maps(TaskStage& stage, const MapStageOptions& options, const OpenWrit
   }
   stage.claim_output(needed);
   StreamMapOutputs outputs(job, stage.make_committer(numbers), open_writer, stage.held_output_bytes());
-  stage.run({.maps = list.splits, .maps_in_job = list.total, .map_sink = open_writer ? &outputs : nullptr});
+  stage.run({.maps = list.splits,
+             .maps_in_job = list.total,
+             .map_sink = open_writer ? &outputs : nullptr,
+             .maps_may_share = true});
   return numbers.size();
 }
 

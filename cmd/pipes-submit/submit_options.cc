@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "conf/keys.h"
 #include "os/file.h"
+#include "stage/stages.h"
 #include "submit.h"
 #include "tool/options.h"
 
@@ -32,7 +33,7 @@ void add_shake_options(CLI::App& app, CheckOptions& options) {
     }
     options.shakes = true;
   };
-  app.add_option("--shake-skip", "Shake, but not these: splits, value-order, combiner, reducers, rerun")
+  app.add_option("--shake-skip", "Shake, but not these: splits, value-order, combiner, reducers, rerun, spread")
       ->type_name("LIST")
       ->each(take_skipped)
       ->check(suggest({std::begin(kFreedoms), std::end(kFreedoms)}));
@@ -100,6 +101,7 @@ void add_submit_options(Tool& tool, std::string& runner, SubmitOptions& options)
                  "Print shell lines that put a hadoop command on PATH, with ROOT as HDFS")
       ->type_name("ROOT");
   add_resource_options(tool);
+  add_spread_option(tool);
   add_check_options(tool, options.checks);
 }
 

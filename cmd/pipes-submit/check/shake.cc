@@ -58,7 +58,7 @@ class Shaker {
         may_combine_(has_combiner(job.settings) || (is_pipes_job(job.settings) && reduces_ > 0)),
         scratch_(keeper.make_scratch_folder(Resources(job.settings).temporary_folder + "/pipes-shake-")),
         random_(options.seed),
-        usual_(outcome_of(job)) {}
+        usual_(is_spread() ? run({}) : outcome_of(job)) {}
 
   ShakeResult shake() {
     const auto next_second = std::chrono::ceil<std::chrono::seconds>(Clock::now());
@@ -68,6 +68,7 @@ class Shaker {
       vary_splits();
       vary_order();
       vary_reduces();
+      vary_spreading();
       rerun_after(next_second);
     }
     ShakeResult result{runs_};
@@ -116,6 +117,13 @@ class Shaker {
       if (reduces == reduces_ || (is_total_order && reduces > 1)) continue;
       attempt_beside_combiner(kReducers, {.reduces = reduces}, "with " + count_of(reduces, "reducer"));
     }
+  }
+
+  // The other runs are plain, and so is the usual one that they are compared with.
+  void vary_spreading() {
+    if (!is_spread() || is_skipped(kSpread)) return;
+    blame(kSpread, usual_, outcome_of(job_), "in the job's own run with --spread");
+    attempt(kSpread, {.runs_in_pieces = true}, "with each mapper and reducer run on pieces of its input");
   }
 
   // Many programs seed their random numbers with the clock's second.
@@ -173,6 +181,7 @@ class Shaker {
     return {sort_lines(result.output_folder, output_files(result.output_folder), result.settings)};
   }
 
+  bool is_spread() const { return job_.settings.get(keys.spread); }
   bool is_skipped(std::string_view freedom) const { return options_.skipped.contains(freedom); }
   bool is_open(std::string_view freedom) const { return !is_skipped(freedom) && !found_.contains(freedom); }
 
@@ -183,10 +192,10 @@ class Shaker {
   const bool may_combine_;  // Nothing tells the host whether a Pipes program has a combiner.
   const std::string scratch_;
   std::mt19937_64 random_;
+  int runs_ = 0;
   const Outcome usual_;
   std::optional<Outcome> uncombined_;
   std::map<std::string_view, std::string> found_;
-  int runs_ = 0;
 };
 
 }  // namespace

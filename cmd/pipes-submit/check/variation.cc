@@ -77,6 +77,7 @@ JobRequest Variation::repeat(const JobResult& job, const std::string& output_fol
   JobRequest request{.settings = job.settings, .output = "file:" + output_folder};
   Configuration& conf = request.settings;
   conf.unset(keys.keep_command_file);
+  conf.unset(keys.spread);
   // The rest is for the results that are kept for comparison, and for what varied steps hold.
   conf.set(keys.memory, std::max<int64_t>(static_cast<int64_t>(Resources(conf).memory_bytes / 2), 1 << 20));
   if (reduces > 0) conf.set(keys.reduces, reduces);

@@ -26,6 +26,7 @@ struct Variation {
   Combining combining = Combining::kUsual;
   uint32_t reduces = 0;  // 0 keeps the job's.
   bool runs_tasks_twice = false;
+  bool runs_in_pieces = false;  // As --spread may run them, but on all of the input.
   uint64_t seed = 0;
 
   // A request for the local runner to repeat `job` so, silently. `job` must outlive it.

@@ -7,6 +7,7 @@
 #include "check/variation.h"
 #include "host/feed.h"
 #include "record/batch_builder.h"
+#include "spread/cuts.h"
 
 namespace pipes {
 namespace {
@@ -158,6 +159,49 @@ Wrapper::Run combining_first(const SharedStep& combiner, Combining combining, ui
   };
 }
 
+// Gives its source as pieces, each about twice as long as all before it, that end where --spread might cut.
+class GrowingPieces final : public RecordSource {
+ public:
+  GrowingPieces(RecordSource& source, std::unique_ptr<CutRule> cuts) : source_(source), cuts_(std::move(cuts)) {}
+
+  Schema schema() const override { return source_.schema(); }
+
+  Batch read() override {
+    if (next_ == batch_.records.size()) {
+      cuts_->pass(batch_.records);
+      batch_ = source_.read();
+      next_ = 0;
+    }
+    const size_t start = next_;
+    for (; next_ < batch_.records.size() && (count_ < piece_end_ || !cuts_->allows(batch_.records, next_)); ++next_)
+      ++count_;
+    return batch_.first(next_).after(start);
+  }
+
+  // Returns false if the source has ended.
+  bool start_next_piece() {
+    piece_end_ = 3 * count_ + 1;
+    return !batch_.empty();
+  }
+
+ private:
+  RecordSource& source_;
+  const std::unique_ptr<CutRule> cuts_;
+  Batch batch_;
+  size_t next_ = 0;
+  uint64_t count_ = 0;
+  uint64_t piece_end_ = 1;
+};
+
+Wrapper::Run in_pieces(Role role) {
+  return [=](const Step& step, Attempt& attempt, RecordSource& input, RecordSink& output) {
+    GrowingPieces pieces(input, make_cut_rule(attempt.conf, role, input.schema().key));
+    do {
+      step.run(attempt, pieces, output);
+    } while (pieces.start_next_piece());
+  };
+}
+
 void lose_first_attempt(const Step& step, Attempt& attempt, RecordSource& input, RecordSink& output) {
   step.run(attempt, input, output);
   if (attempt.id.number == 0) throw Error("its machine was lost");
@@ -178,6 +222,9 @@ void Variation::vary_steps(Job& job) const {
   // A small input leaves some of many reducers with nothing, which real data would not. What such a reducer
   // writes is dropped anyway, so it is not started.
   if (reduces > 0) wrap(job.reducer, run_unless_empty);
+  if (runs_in_pieces && job.spec.host_reads && (job.spec.reduces > 0 || job.spec.host_writes))
+    wrap(job.mapper, in_pieces(Role::kMapper));
+  if (runs_in_pieces && job.spec.host_writes) wrap(job.reducer, in_pieces(Role::kReducer));
   if (runs_tasks_twice) {
     wrap(job.mapper, lose_first_attempt);
     wrap(job.reducer, lose_first_attempt);

@@ -112,6 +112,7 @@ JobResult run_locally(const JobRequest& request, JobContext& context) {
                   .maps_in_job = submitted.splits().total,
                   .given_up_maps = folder.given_up_maps(),
                   .map_sink = job.spec.reduces > 0 ? outputs.get() : nullptr,
+                  .maps_may_share = !submitted.keeps_results(),
                   .reduces = std::vector<int>(job.spec.reduces),
                   .reduce_source = outputs.get()};
     std::iota(tasks.reduces.begin(), tasks.reduces.end(), 0);

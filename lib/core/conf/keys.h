@@ -274,6 +274,7 @@ struct Keys : KeyList {
   SizeKey memory = size("pipes.memory", "the memory budget, as --memory", "a share of the machine's");
   TextKey tmp_dir = text("pipes.tmp.dir", "", "the folder for spills, as --tmp-dir", "TMPDIR");
   BoolKey sync = boolean("pipes.sync", false, "make results safe from a power cut, as --sync");
+  BoolKey spread = boolean("pipes.spread", false, "run a task's program on several cores, as --spread");
   PrefixKey slurm_family = family("pipes.slurm.*");
   IntKey slurm_elements =
       integer("pipes.slurm.elements", 100, {}, "the most elements in a job array, as --elements");

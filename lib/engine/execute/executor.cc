@@ -94,14 +94,27 @@ struct Executor::Task {
 };
 
 void Executor::run() {
-  uint64_t bytes = 0;
-  for (const NumberedSplit& numbered : tasks_.maps) bytes += numbered.split.length();
-  emit({event::PhaseStarted{Phase::kMap, bytes}});
+  emit({event::PhaseStarted{Phase::kMap, total_length(tasks_.maps)}});
+  if (job_.spreader) {
+    job_.spreader->begin_maps(
+        tasks_.maps, limits_of(Phase::kMap).busy,
+        tasks_.maps_may_share && tasks_.map_sink != nullptr && tasks_.given_up_maps.empty());
+  }
+  try {
+    run_queue();
+  } catch (...) {
+    if (job_.spreader) job_.spreader->end_phase();
+    throw;
+  }
+  if (job_.spreader) job_.spreader->end_phase();
+}
 
+void Executor::run_queue() {
   TaskQueue queue(job_.context, job_.resources.large_record_bytes());
   const auto maps =
-      queue.add(tasks_.maps.size(), limits_of(Phase::kMap),
-                [this](size_t index, const SetIdle& set_idle) { map(tasks_.maps[index], set_idle); });
+      queue.add(tasks_.maps.size(), limits_of(Phase::kMap), [this](size_t index, const SetIdle& set_idle) {
+        job_.spreader ? map_spread(set_idle) : map(tasks_.maps[index], set_idle);
+      });
   const auto between = queue.add(1, {}, [this](size_t, const SetIdle&) { end_maps(); }, {maps});
   queue.add(tasks_.reduces.size(), limits_of(Phase::kReduce),
             [this](size_t index, const SetIdle& set_idle) { reduce(tasks_.reduces[index], set_idle); },
@@ -123,22 +136,74 @@ TaskLimits Executor::limits_of(Phase phase) const {
   return {std::min(job_.tasks_at_once(phase), most), most};
 }
 
-void Executor::map(const NumberedSplit& numbered, const SetIdle& set_idle) {
-  const Split& split = numbered.split;
-  const TaskId id{Phase::kMap, numbered.task};
-  if (tasks_.given_up_maps.contains(id.number)) return emit({event::TaskEnded{id, split.length()}});
-  const auto work = [&](Attempt& attempt, const OpenSink& open_part, const OnInputRead& on_input_read) {
+void Executor::map_spread(const SetIdle& set_idle) {
+  const std::span<const NumberedSplit> maps = job_.spreader->take_maps();
+  if (maps.empty()) return;
+  if (maps.size() == 1) {
+    map(maps[0], set_idle);
+  } else if (!map_together(maps, set_idle)) {
+    for (const NumberedSplit& numbered : maps) map(numbered, set_idle, &numbered == maps.data() ? 1 : 0);
+  }
+  job_.spreader->end_task();
+}
+
+// The first of `maps` runs one mapper on all their splits, and the others have nothing left to do. Returns
+// false if that failed, so that each is to be run alone, and the failure is told of the map that has it.
+bool Executor::map_together(std::span<const NumberedSplit> maps, const SetIdle& set_idle) {
+  const Task task = map_task(maps);
+  Attempt attempt(job_.context, committer_.begin_attempt({job_.spec.id, Phase::kMap, task.id.number}),
+                  job_.settings);
+  if (std::optional<Failure> failure = try_task(task, attempt, set_idle)) {
+    if (!committer_.can_abort_attempts()) fail_attempt(task, attempt, *failure, true);
+    committer_.abort_attempt(attempt.id);
+    recorder_.end(attempt, false);
+    emit({event::AttemptStopped{attempt.id.text(), failure->summary}});
+    warn_hazard("shared mapper",
+                fmt::format("maps {} to {} failed in the mapper that they shared, so each is run alone: {}",
+                            task.id.number, maps.back().task, excerpt(failure->summary)));
+    return false;
+  }
+  for (const NumberedSplit& numbered : maps.subspan(1)) {
+    const auto write_nothing = [&](Attempt& later, const OpenSink&, const OnInputRead&) {
+      later.status = fmt::format("shared the mapper of map {}", task.id.number);
+      std::unique_ptr<MapOutput> output =
+          tasks_.map_sink->create(later, numbered.split, job_.usual_map_output());
+      output->finish();
+      return output;
+    };
+    run_task({{Phase::kMap, numbered.task}, describe(numbered.split), 0, write_nothing}, set_idle);
+  }
+  return true;
+}
+
+void Executor::map(const NumberedSplit& numbered, const SetIdle& set_idle, int first_attempt) {
+  const Task task = map_task({&numbered, 1});
+  if (tasks_.given_up_maps.contains(task.id.number))
+    return emit({event::TaskEnded{task.id, task.input_size}});
+  run_task(task, set_idle, first_attempt);
+}
+
+Executor::Task Executor::map_task(std::span<const NumberedSplit> maps) {
+  const auto work = [this, maps](Attempt& attempt, const OpenSink& open_part,
+                                 const OnInputRead& on_input_read) {
     std::unique_ptr<MapOutput> output;
     const OpenSink open_output = [&](Schema schema) -> RecordSink& {
-      return *(output = tasks_.map_sink->create(attempt, split, schema));
+      return *(output = tasks_.map_sink->create(attempt, maps[0].split, schema));
     };
-    run_map(job_, attempt, split, tasks_.map_sink != nullptr ? open_output : open_part, on_input_read);
+    run_map(job_, attempt, maps, tasks_.map_sink != nullptr ? open_output : open_part, on_input_read);
     return output;
   };
-  run_task({id, describe(split), split.length(), work}, set_idle);
+  std::string input = describe(maps[0].split);
+  if (maps.size() > 1)
+    input += fmt::format(" and the next {}, under --spread", count_of(maps.size() - 1, "split"));
+  return {{Phase::kMap, maps[0].task}, std::move(input), total_length(maps), work};
 }
 
 void Executor::end_maps() {
+  if (job_.spreader) {
+    job_.spreader->end_phase();
+    job_.spreader->begin_reduces(tasks_.reduces.size(), limits_of(Phase::kReduce).busy);
+  }
   if (tasks_.map_sink != nullptr) tasks_.map_sink->close(given_up(Phase::kMap));
   uint64_t records = 0;
   for (const int partition : tasks_.reduces) records += tasks_.reduce_source->record_count(partition);
@@ -156,6 +221,7 @@ void Executor::reduce(int partition, const SetIdle& set_idle) {
             source.record_count(partition),
             work},
            set_idle);
+  if (job_.spreader) job_.spreader->end_task();
   std::unique_lock lock(mutex_);
   const bool is_given_up = given_up(Phase::kReduce).contains(partition);
   if (is_given_up) failed_reduces_.erase(partition);
@@ -180,28 +246,32 @@ bool Executor::recover(const Task& task) {
   return true;
 }
 
-void Executor::run_task(const Task& task, const SetIdle& set_idle) {
+void Executor::run_task(const Task& task, const SetIdle& set_idle, int first_attempt) {
   job_.context.check_stop();
   if (recover(task)) return;
-  AttemptId id{job_.spec.id, task.id.phase, task.id.number};
+  AttemptId id{job_.spec.id, task.id.phase, task.id.number, first_attempt};
   for (int64_t tries = 1;; ++tries, ++id.number) {
     id = committer_.begin_attempt(id);
     Attempt attempt(job_.context, id, job_.settings);
-    attempt.on_idle = set_idle;
-    recorder_.begin(attempt);
-    emit({event::AttemptStarted{id.text(), task.id, id.number, task.input, task.input_size}});
-    try {
-      std::optional<Failure> failure = run_attempt(task, attempt);
-      if (!failure) return;
-      const bool is_final = failure->is_permanent || tries >= job_.spec.of(id.phase).max_attempts;
-      fail_attempt(task, attempt, std::move(*failure), is_final);
-      if (is_final) return;
-    } catch (const Cancelled&) {
-      recorder_.end(attempt, false);
-      emit({event::AttemptStopped{id.text(), attempt.status}});
-      throw;
-    }
+    std::optional<Failure> failure = try_task(task, attempt, set_idle);
+    if (!failure) return;
+    const bool is_final = failure->is_permanent || tries >= job_.spec.of(id.phase).max_attempts;
+    fail_attempt(task, attempt, std::move(*failure), is_final);
+    if (is_final) return;
     job_.context.check_stop();
+  }
+}
+
+std::optional<Failure> Executor::try_task(const Task& task, Attempt& attempt, const SetIdle& set_idle) {
+  attempt.on_idle = set_idle;
+  recorder_.begin(attempt);
+  emit({event::AttemptStarted{attempt.id.text(), task.id, attempt.id.number, task.input, task.input_size}});
+  try {
+    return run_attempt(task, attempt);
+  } catch (const Cancelled&) {
+    recorder_.end(attempt, false);
+    emit({event::AttemptStopped{attempt.id.text(), attempt.status}});
+    throw;
   }
 }
 
@@ -255,8 +325,13 @@ void Executor::fail_attempt(const Task& task, const Attempt& attempt, Failure fa
 
   const Phase phase = task.id.phase;
   const std::lock_guard lock(mutex_);
-  job_.context.check_stop();  // Under the lock, so that nothing fails after the attempt that fails the job.
+  const bool is_stopped =
+      job_.context.stop.is_raised();  // Under the lock, so that nothing fails after the job has.
   recorder_.end(attempt, false);
+  if (is_stopped) {
+    emit_({event::AttemptStopped{attempt.id.text(), attempt.status}});
+    throw Cancelled();
+  }
   if (phase == Phase::kReduce) failed_reduces_.insert(task.id.number);
   emit_({event::AttemptFailed{attempt.id.text(), attempt.status, std::move(failure), is_final,
                               recorder_.repeat_command(task.id)}});

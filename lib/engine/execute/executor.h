@@ -33,6 +33,10 @@ struct TaskSet {
   std::set<int> given_up_maps;        // By an earlier run.
   MapOutputSink* map_sink = nullptr;  // Null if the maps write parts.
 
+  // Whether the output of several maps may be given as the first one's. Results that are kept are each map's
+  // own.
+  bool maps_may_share = false;
+
   std::vector<int> reduces;
   MapOutputSource* reduce_source = nullptr;
 
@@ -68,11 +72,16 @@ class Executor {
   struct Task;
 
   TaskLimits limits_of(Phase phase) const;
-  void map(const NumberedSplit& numbered, const SetIdle& set_idle);
+  void run_queue();
+  void map_spread(const SetIdle& set_idle);
+  bool map_together(std::span<const NumberedSplit> maps, const SetIdle& set_idle);
+  void map(const NumberedSplit& numbered, const SetIdle& set_idle, int first_attempt = 0);
+  Task map_task(std::span<const NumberedSplit> maps);
   void end_maps();
   void reduce(int partition, const SetIdle& set_idle);
   bool recover(const Task& task);
-  void run_task(const Task& task, const SetIdle& set_idle);
+  void run_task(const Task& task, const SetIdle& set_idle, int first_attempt = 0);
+  std::optional<Failure> try_task(const Task& task, Attempt& attempt, const SetIdle& set_idle);
   std::optional<Failure> run_attempt(const Task& task, Attempt& attempt);
   void fail_attempt(const Task& task, const Attempt& attempt, Failure failure, bool is_final);
   void preserve_inputs();

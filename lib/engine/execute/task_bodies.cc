@@ -16,6 +16,48 @@ class NoRecords final : public SplitReader {
   uint64_t bytes_read() const override { return 0; }
 };
 
+// The records of several splits, one after another.
+class JoinedSplits final : public SplitReader {
+ public:
+  JoinedSplits(const InputFormat& format, std::span<const NumberedSplit> splits)
+      : format_(format),
+        rest_(splits.subspan(1)),
+        reader_(format.open(splits[0].split)),
+        schema_(reader_->schema()) {}
+
+  Schema schema() const override { return schema_; }
+  uint64_t bytes_read() const override { return earlier_bytes_ + reader_->bytes_read(); }
+
+  // Its batches have no place, since a file is closed while the program may still be reading.
+  Batch read() override {
+    Batch batch;
+    while ((batch = reader_->read()).empty() && !rest_.empty()) {
+      reader_->check_unchanged();
+      earlier_bytes_ = bytes_read();
+      reader_ = format_.open(rest_[0].split);
+      if (reader_->schema() != schema_)
+        throw Error("{} holds records of other types", describe(rest_[0].split));
+      rest_ = rest_.subspan(1);
+    }
+    return {batch.records};
+  }
+
+  void check_unchanged() const override { reader_->check_unchanged(); }
+
+ private:
+  const InputFormat& format_;
+  std::span<const NumberedSplit> rest_;
+  std::unique_ptr<SplitReader> reader_;
+  const Schema schema_;
+  uint64_t earlier_bytes_ = 0;
+};
+
+std::unique_ptr<SplitReader> open_splits(const Job& job, std::span<const NumberedSplit> splits) {
+  if (!job.spec.host_reads) return std::make_unique<NoRecords>();
+  if (splits.size() == 1) return job.input_format->open(splits[0].split);
+  return std::make_unique<JoinedSplits>(*job.input_format, splits);
+}
+
 // Says that a failure to read is no fault of the program that was waiting for the records.
 class BlamedInput final : public RecordSource {
  public:
@@ -89,17 +131,16 @@ class StrayLines {
 
 }  // namespace
 
-void run_map(const Job& job, Attempt& attempt, const Split& split, const OpenSink& open_output,
-             const OnInputRead& on_input_read) {
-  if (!split.ranges.empty()) {
+void run_map(const Job& job, Attempt& attempt, std::span<const NumberedSplit> splits,
+             const OpenSink& open_output, const OnInputRead& on_input_read) {
+  if (const Split& split = splits[0].split; !split.ranges.empty()) {
     attempt.conf.set(keys.input_file, literal(split.ranges[0].uri));
     attempt.conf.set(keys.input_start, static_cast<int64_t>(split.ranges[0].start));
     attempt.conf.set(keys.input_length, static_cast<int64_t>(split.ranges[0].length));
   }
-  const std::unique_ptr<SplitReader> reader =
-      job.spec.host_reads ? job.input_format->open(split) : std::make_unique<NoRecords>();
+  const std::unique_ptr<SplitReader> reader = open_splits(job, splits);
   BlamedInput blamed(*reader);
-  CountingSource input(blamed, attempt, [&, length = split.length()](const Batch&) {
+  CountingSource input(blamed, attempt, [&, length = total_length(splits)](const Batch&) {
     on_input_read(std::min(reader->bytes_read(), length));
   });
   const Schema schema = job.mapper->output_schema(input.schema());

@@ -15,8 +15,9 @@ using OpenSink = std::function<RecordSink&(Schema)>;
 // thread.
 using OnInputRead = std::function<void(uint64_t)>;
 
-void run_map(const Job& job, Attempt& attempt, const Split& split, const OpenSink& open_output,
-             const OnInputRead& on_input_read);
+// `splits` is one, or several that share a mapper.
+void run_map(const Job& job, Attempt& attempt, std::span<const NumberedSplit> splits,
+             const OpenSink& open_output, const OnInputRead& on_input_read);
 
 void run_reduce(const Job& job, Attempt& attempt, RecordSource& sorted, const OpenSink& open_output,
                 const OnInputRead& on_input_read);

@@ -10,10 +10,14 @@ namespace pipes {
 void FolderRecorder::begin(Attempt& attempt) {
   if (dumps_ != Dumps::kNone) attempt.dump_path = folder_.make_folder_for(attempt.id) + "/dump";
   if (spec_.keeps_downlink) attempt.downlink_path = folder_.make_folder_for(attempt.id) + "/downlink.data";
+  attempt.is_recorded_whole = spec_.keeps_downlink;
 }
 
 void FolderRecorder::end(const Attempt& attempt, bool has_succeeded) {
-  if (has_succeeded && dumps_ == Dumps::kFailed) unlink(attempt.dump_path.c_str());
+  if (dumps_ == Dumps::kFailed) {
+    if (has_succeeded) unlink(attempt.dump_path.c_str());
+    for (const std::string& path : attempt.piece_dumps) unlink(path.c_str());
+  }
   if (attempt.log.size() == 0) return;
   try {
     write_file(folder_.make_folder_for(attempt.id) + "/stderr", attempt.log.text(), 0600);

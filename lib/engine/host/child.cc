@@ -213,7 +213,7 @@ const ExitStatus& Child::wait_for_end(std::optional<milliseconds> kill_after) {
       was_killed_ = true;
       process_->kill();
     }
-    if (!was_killed_) attempt_.context.check_stop();
+    if (!was_killed_) attempt_.check_stop();
     poll_once({}, std::min(kHeartbeat, was_killed_ ? kHeartbeat : kill_after.value_or(kHeartbeat)));
   }
   return *exit_;
@@ -229,7 +229,7 @@ bool Child::poll_once(std::span<pollfd> fds, milliseconds patience) {
   std::vector<pollfd> all = {{stderr_.get(), POLLIN, 0},
                              {exit_ ? -1 : process_->end_fd(), POLLIN, 0},
                              {other_fd_, POLLIN, 0},
-                             {was_killed_ ? -1 : attempt_.context.stop.fd(), POLLIN, 0}};
+                             {was_killed_ ? -1 : attempt_.stop.fd(), POLLIN, 0}};
   all.insert(all.end(), fds.begin(), fds.end());
   if (timeout_.count() > 0) patience = std::min(patience, timeout_ / 8 + milliseconds(1));
   const int ready = poll(all.data(), all.size(), static_cast<int>(patience.count()));
@@ -267,7 +267,7 @@ void Child::take_end() {
 }
 
 void Child::check_clock() {
-  attempt_.context.check_stop();
+  attempt_.check_stop();
   const Clock::time_point now = Clock::now();
   if (now - last_heartbeat_ >= kHeartbeat && setup_.role != Role::kCombiner) {
     last_heartbeat_ = now;

@@ -130,6 +130,7 @@ Job::Job(JobSpec its_spec, JobContext& its_context, std::optional<Phase> phase)
   if (phase == Phase::kReduce || (!phase && spec.reduces > 0))
     reducer = make_step(*this, Role::kReducer, spec.reducer, pipes_program);
   output_format = make_output_format(settings);
+  if (settings.get(keys.spread)) spreader = std::make_unique<Spreader>(*this);
 }
 
 size_t Job::tasks_at_once(Phase phase) const {

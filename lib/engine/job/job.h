@@ -9,6 +9,7 @@
 #include "format/output_format.h"
 #include "job/job_spec.h"
 #include "ship/program.h"
+#include "spread/spreader.h"
 
 namespace pipes {
 
@@ -44,6 +45,7 @@ struct Job {
   std::unique_ptr<Step> mapper;  // Each is null if the job, or its phase here, has none.
   std::unique_ptr<Step> combiner;
   std::unique_ptr<Step> reducer;
+  std::unique_ptr<Spreader> spreader;  // Null without --spread.
 };
 
 // Of each file that a command names, and that a task on a cluster would not have.

@@ -34,6 +34,9 @@ class OutputCommitter {
   virtual bool commit_attempt(const AttemptId& attempt, const Counters& counters) = 0;
   virtual void abort_attempt(const AttemptId& attempt) = 0;
 
+  // Whether what an attempt wrote can be taken back.
+  virtual bool can_abort_attempts() const { return true; }
+
   // Once no task runs. The first does all that can be done unseen, and the second makes the output appear.
   virtual void prepare_job() {}
   virtual void commit_job() {}

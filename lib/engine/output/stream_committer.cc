@@ -44,6 +44,7 @@ class StreamCommitter final : public OutputCommitter {
   }
 
   void abort_attempt(const AttemptId&) override {}
+  bool can_abort_attempts() const override { return false; }
 
  private:
   struct Turn final : ByteSink {

@@ -43,5 +43,6 @@ class Tool;
 
 // Declares those options, and those of resources.
 void add_task_options(Tool& tool, TaskStageOptions& options);
+void add_spread_option(Tool& tool);
 
 }  // namespace pipes

@@ -56,6 +56,13 @@ void add_task_options(Tool& tool, TaskStageOptions& options) {
   app.add_flag("--counters", options.shows_counters, "Log the counters at the end");
   add_commit_options(app, options);
   add_resource_options(tool);
+  add_spread_option(tool);
+}
+
+void add_spread_option(Tool& tool) {
+  tool.app().option_defaults()->group("Speed");
+  tool.add_setting_flag("--spread", keys.spread, "true",
+                        "Use every core, if the programs treat each record or key alone");
 }
 
 }  // namespace pipes

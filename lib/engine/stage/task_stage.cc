@@ -86,7 +86,10 @@ void TaskStage::check_dumps(const std::vector<int>& tasks) const {
   check_may_replace("--dump", dumps, inputs);
 }
 
-void TaskStage::begin(Attempt& attempt) { attempt.dump_path = dump_of(attempt.id.task); }
+void TaskStage::begin(Attempt& attempt) {
+  attempt.dump_path = dump_of(attempt.id.task);
+  attempt.is_recorded_whole = !attempt.dump_path.empty();
+}
 
 std::string TaskStage::repeat_command(TaskId task) const {
   return fmt::format("add {} {} to this command", task.phase == Phase::kMap ? "--task" : "--partition",

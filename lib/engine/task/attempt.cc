@@ -27,7 +27,16 @@ std::string Failure::text(size_t max_stderr_lines) const {
 }
 
 Attempt::Attempt(JobContext& its_context, AttemptId its_id, Configuration job_conf)
-    : context(its_context), id(std::move(its_id)), conf(std::move(job_conf)), counters(context.no_counters) {
+    : Attempt(its_context, std::move(its_id), std::move(job_conf), its_context.stop) {}
+
+Attempt::Attempt(JobContext& its_context, AttemptId its_id, Configuration job_conf, const Flag& its_stop)
+    : context(its_context),
+      stop(its_stop),
+      id(std::move(its_id)),
+      conf(std::move(job_conf)),
+      counters(context.no_counters),
+      folder_name_(id.text()) {
+  if (&stop != &context.stop) folder_name_ += fmt::format(".{}", ++context.piece_count);
   conf.set(keys.task_id, id.task_id());
   conf.set(keys.attempt_id, id.text());
   conf.set(keys.task_is_map, id.phase == Phase::kMap);
@@ -38,9 +47,17 @@ Attempt::~Attempt() {
   if (!folder_.empty()) context.keeper.remove_soon(folder_);
 }
 
+void Attempt::take_over(const Attempt& piece) {
+  piece.counters.for_each([&](CounterName name, int64_t sum) { Counters::add_to(sum_of(name), sum); });
+  log.append(piece.log.text());
+  if (bad_reports == 0) first_bad_report = piece.first_bad_report;
+  bad_reports += piece.bad_reports;
+  status = piece.status;
+}
+
 const std::string& Attempt::folder() {
   if (!folder_.empty()) return folder_;
-  folder_ = context.scratch_folder + "/" + id.text();
+  folder_ = context.scratch_folder + "/" + folder_name_;
   make_folders(folder_);
   for (const SideFile& link : context.links) {
     if (symlink(link.path.c_str(), (folder_ + "/" + link.name).c_str()) != 0) {

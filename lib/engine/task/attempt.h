@@ -60,8 +60,18 @@ class Attempt {
  public:
   // `job_conf` gains the keys that tell a task who it is.
   Attempt(JobContext& its_context, AttemptId its_id, Configuration job_conf);
+
+  // One more process of the attempt `its_id`, with a folder of its own. `its_stop` stands in for the job's.
+  Attempt(JobContext& its_context, AttemptId its_id, Configuration job_conf, const Flag& its_stop);
   Attempt(const Attempt&) = delete;
   ~Attempt();
+
+  void check_stop() const {
+    if (stop.is_raised()) throw Cancelled();
+  }
+
+  // Adds what one more process of this attempt has counted and printed.
+  void take_over(const Attempt& piece);
 
   // Its private folder, made on first use, with a link to each side file. It goes when the attempt does.
   const std::string& folder();
@@ -77,6 +87,7 @@ class Attempt {
   void set_status(std::string_view text);
 
   JobContext& context;
+  const Flag& stop;
   const AttemptId id;
   Configuration conf;
 
@@ -92,6 +103,11 @@ class Attempt {
   std::string dump_path;
   std::string downlink_path;
 
+  // Whether one recording must hold all of the task's traffic. If not, further processes have their own
+  // dumps.
+  bool is_recorded_whole = false;
+  std::vector<std::string> piece_dumps;
+
   // Called about once a second while a program runs, with `status` current.
   std::function<void()> on_heartbeat;
 
@@ -100,6 +116,7 @@ class Attempt {
   std::function<void(bool)> on_idle;
 
  private:
+  std::string folder_name_;
   std::string folder_;
   size_t counter_count_ = 0;
 };

@@ -32,6 +32,7 @@ class JobContext {
   Log log;
   Flag stop;
   const Counters no_counters;  // Each attempt starts from a copy, and so shares the names with the others.
+  std::atomic<uint64_t> piece_count = 0;  // Names the folders of attempts' further processes.
 
   // The Job fills these in, before any attempt starts.
   std::string scratch_folder;  // Goes when the context does.

@@ -55,6 +55,12 @@ uint64_t Split::length() const {
   return total;
 }
 
+uint64_t total_length(std::span<const NumberedSplit> splits) {
+  uint64_t bytes = 0;
+  for (const NumberedSplit& numbered : splits) bytes += numbered.split.length();
+  return bytes;
+}
+
 std::string describe(const Split& split) {
   if (split.ranges.empty()) return "no input";
   const FileRange& first = split.ranges.front();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,8 @@ struct NumberedSplit {
   int task = 0;
   Split split;
 };
+uint64_t total_length(std::span<const NumberedSplit> splits);
+
 struct SplitList {
   std::vector<NumberedSplit> splits;
   int total = 0;  // The count that the last line gives.
