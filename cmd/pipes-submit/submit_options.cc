@@ -33,7 +33,8 @@ void add_shake_options(CLI::App& app, CheckOptions& options) {
     }
     options.shakes = true;
   };
-  app.add_option("--shake-skip", "Shake, but not these: splits, value-order, combiner, reducers, rerun, spread")
+  app.add_option("--shake-skip",
+                 "Shake, but not these: splits, value-order, combiner, reducers, rerun, spread")
       ->type_name("LIST")
       ->each(take_skipped)
       ->check(suggest({std::begin(kFreedoms), std::end(kFreedoms)}));

@@ -32,7 +32,7 @@ std::vector<std::string> places_needed_by(const JobRequest& request) {
 std::vector<std::string> files_read_by(const JobRequest& request) {
   Configuration settings = request.settings;
   settings.set(keys.input_skips_folders, true);
-  std::vector<std::string> files;
+  std::vector<std::string> files = settings.files();
   const auto local_path = [&](std::string_view path) {
     const std::string uri = qualify(path, settings);
     return storage_for(uri, settings)->local_path(uri);

@@ -58,7 +58,7 @@ class Shaker {
         may_combine_(has_combiner(job.settings) || (is_pipes_job(job.settings) && reduces_ > 0)),
         scratch_(keeper.make_scratch_folder(Resources(job.settings).temporary_folder + "/pipes-shake-")),
         random_(options.seed),
-        usual_(is_spread() ? run({}) : outcome_of(job)) {}
+        usual_(is_spread() ? this->run({}) : outcome_of(job)) {}
 
   ShakeResult shake() {
     const auto next_second = std::chrono::ceil<std::chrono::seconds>(Clock::now());

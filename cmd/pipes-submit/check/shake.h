@@ -16,7 +16,8 @@ inline constexpr std::string_view kCombinerRuns = "combiner";
 inline constexpr std::string_view kReducers = "reducers";
 inline constexpr std::string_view kRerun = "rerun";
 inline constexpr std::string_view kSpread = "spread";  // Not Hadoop's: it is tried only with --spread.
-inline constexpr std::string_view kFreedoms[] = {kSplits, kValueOrder, kCombinerRuns, kReducers, kRerun, kSpread};
+inline constexpr std::string_view kFreedoms[] = {kSplits,   kValueOrder, kCombinerRuns,
+                                                 kReducers, kRerun,      kSpread};
 
 struct ShakeOptions {
   uint64_t seed = 1;

@@ -162,7 +162,8 @@ Wrapper::Run combining_first(const SharedStep& combiner, Combining combining, ui
 // Gives its source as pieces, each about twice as long as all before it, that end where --spread might cut.
 class GrowingPieces final : public RecordSource {
  public:
-  GrowingPieces(RecordSource& source, std::unique_ptr<CutRule> cuts) : source_(source), cuts_(std::move(cuts)) {}
+  GrowingPieces(RecordSource& source, std::unique_ptr<CutRule> cuts)
+      : source_(source), cuts_(std::move(cuts)) {}
 
   Schema schema() const override { return source_.schema(); }
 
@@ -173,7 +174,8 @@ class GrowingPieces final : public RecordSource {
       next_ = 0;
     }
     const size_t start = next_;
-    for (; next_ < batch_.records.size() && (count_ < piece_end_ || !cuts_->allows(batch_.records, next_)); ++next_)
+    for (; next_ < batch_.records.size() && (count_ < piece_end_ || !cuts_->allows(batch_.records, next_));
+         ++next_)
       ++count_;
     return batch_.first(next_).after(start);
   }

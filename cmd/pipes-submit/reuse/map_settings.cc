@@ -44,8 +44,7 @@ bool is_shared_by_combiner_and_reducer(std::string_view key) {
 }
 
 bool sizes_combiner_input(std::string_view key) {
-  return is_one_of(key, {keys.sort_mb, keys.spill_percent}) ||
-         key.starts_with(keys.own_family.with("spread"));
+  return is_one_of(key, {keys.sort_mb, keys.spill_percent, keys.spread});
 }
 
 bool is_for_parts(std::string_view key) {

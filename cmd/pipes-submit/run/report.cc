@@ -110,6 +110,26 @@ void JobReport::log_failure(const AttemptState& attempt) {
                                     : "  in the same way as " + first->second));
 }
 
+std::optional<std::string> JobReport::spread_hint() const {
+  constexpr int64_t kLongJobMs = 5000;
+  constexpr double kSmallShare = 0.7;
+  const JobSpec& spec = job_.spec;
+  const int64_t job_ms = now_ms() - state_.started_ms;
+  const bool could_spread = (spec.mapper.is_program() && spec.host_reads) ||
+                            (job_.reducer && spec.reducer.is_program() && spec.host_writes);
+  if (job_ms < kLongJobMs || spec.settings.has(keys.spread) || !could_spread) return std::nullopt;
+  int64_t task_ms = 0;
+  for (const AttemptState& attempt : state_.attempts) task_ms += attempt.ended_ms - attempt.started_ms;
+  const double busy = static_cast<double>(task_ms) / static_cast<double>(job_ms);
+  const size_t cores =
+      std::min({static_cast<size_t>(job_.resources.jobs), spec.map.running_limit, spec.reduce.running_limit});
+  if (cores == 1 || busy > kSmallShare * static_cast<double>(cores)) return std::nullopt;
+  return fmt::format(
+      "The job kept {:.1f} of {} cores busy. If its programs treat each record or key alone, "
+      "--spread would use them all",
+      busy, cores);
+}
+
 std::string JobReport::explain(const TaskFailed& error) const {
   return failure_and_repeat(state_.attempt(error.attempt), kLastErrorLines);
 }

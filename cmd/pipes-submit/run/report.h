@@ -26,6 +26,9 @@ class JobReport {
 
   const JobState& state() const { return state_; }
 
+  // The line that suggests --spread, for a job that has run for long on a small share of its cores.
+  std::optional<std::string> spread_hint() const;
+
   // The job's last error.
   std::string explain(const TaskFailed& error) const;
 

@@ -191,6 +191,8 @@ JobResult SubmittedJob::run(const std::function<void(OutputCommitter&, JobReport
   result.output_folder = output_->local_folder();
   if (keep_folder(result)) result.job_folder = folder_.path();
   log_end_of_job(result);
+  if (const auto hint = report.spread_hint(); hint && result.succeeded && !request_.is_distributed)
+    log(Level::kInfo, *hint);
   return result;
 }
 

@@ -131,6 +131,7 @@ void Configuration::load_xml(const std::string& path) {
     return warn(path, "the configuration file " + printable(path) +
                           " does not exist; like Hadoop, going on without it");
   }
+  files_.push_back(absolute_path(path));
   for (const XmlProperty& property : read_xml_properties(path)) {
     const std::string_view key = current_name_of(property.name);
     if (!property.value.empty() && !final_keys_.contains(key)) set(key, property.value);

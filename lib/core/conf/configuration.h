@@ -69,7 +69,11 @@ class Configuration {
   // Everything as it was written, under current names, empty values included.
   const Entries& entries() const { return entries_; }
 
+  // The configuration files that were read.
+  const std::vector<std::string>& files() const { return files_; }
+
  private:
+  std::vector<std::string> files_;
   Entries entries_;
   std::set<std::string, std::less<>> final_keys_;
 };

@@ -13,6 +13,8 @@ namespace pipes {
 struct StepSpec {
   enum class Kind { kNone, kPipesProgram, kCommand, kClass };
 
+  bool is_program() const { return kind == Kind::kCommand || kind == Kind::kPipesProgram; }
+
   Kind kind = Kind::kNone;
   std::string text;  // The command, or the name of the class.
 };

@@ -188,6 +188,7 @@ std::vector<std::string> own_files_of(const Job& job) {
   const JobContext& context = job.context;
   std::vector<std::string> places = context.shipped_files;
   places.insert(places.end(), {context.home_folder, context.scratch_folder});
+  places.insert(places.end(), job.settings.files().begin(), job.settings.files().end());
   for (const CacheEntry& entry : cache_entries(job.settings))
     places.push_back(qualify(entry.path, job.settings));
   for (const Program& program : job.programs) {

@@ -49,6 +49,7 @@ class SpreadProgram {
   SpareCores& cores;
   Shelf& shelf;
   Pace pace;
+  std::span<const NumberedSplit> splits_to_test;  // Tested once a map runs, and not if all are done already.
   std::atomic<uint64_t> added_processes = 0;
 
  private:

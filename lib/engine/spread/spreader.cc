@@ -55,8 +55,8 @@ class SpreadStep final : public Step {
   Schema output_schema(Schema input) const override { return program_.step->output_schema(input); }
 
   void run(Attempt& attempt, RecordSource& input, RecordSink& output) const override {
-    const bool is_mapper = program_.role == Role::kMapper;
-    const bool is_tiny = is_mapper && program_.verdict() == SpreadProgram::Verdict::kUntested;
+    if (!program_.splits_to_test.empty()) program_.test_on(program_.splits_to_test);
+    const bool is_tiny = program_.role == Role::kMapper && program_.splits_to_test.empty();
     if (is_tiny || program_.cores.all() == 1 || attempt.is_recorded_whole || program_.has_failed(attempt.id))
       return program_.step->run(attempt, input, output);
     SampledInput sampled(program_, attempt, input);
@@ -67,10 +67,6 @@ class SpreadStep final : public Step {
   SpreadProgram& program_;
 };
 
-bool is_program(const StepSpec& step) {
-  return step.kind == StepSpec::Kind::kCommand || step.kind == StepSpec::Kind::kPipesProgram;
-}
-
 }  // namespace
 
 Spreader::Spreader(Job& job)
@@ -78,9 +74,9 @@ Spreader::Spreader(Job& job)
       shelf_(
           std::make_unique<Shelf>(bytes_of(job.resources.memory_bytes) / 2, job.resources.temporary_folder)) {
   const Step* const judge = job.spec.host_writes ? job.reducer.get() : nullptr;
-  if (is_program(job.spec.mapper)) mapper_ = wrap(job.mapper, Role::kMapper, judge);
-  if (is_program(job.spec.combiner)) combiner_ = wrap(job.combiner, Role::kCombiner, nullptr);
-  if (is_program(job.spec.reducer)) reducer_ = wrap(job.reducer, Role::kReducer, nullptr);
+  if (job.spec.mapper.is_program()) mapper_ = wrap(job.mapper, Role::kMapper, judge);
+  if (job.spec.combiner.is_program()) combiner_ = wrap(job.combiner, Role::kCombiner, nullptr);
+  if (job.spec.reducer.is_program()) reducer_ = wrap(job.reducer, Role::kReducer, nullptr);
 }
 
 Spreader::~Spreader() {
@@ -104,7 +100,7 @@ void Spreader::begin_maps(std::span<const NumberedSplit> maps, size_t cores, boo
   if (!shares && (cores == 1 || bytes < kTinyInputBytes)) return;
   if (!job_.spec.host_reads) return mapper_->refuse("reads its input itself");
   if (job_.spec.reduces == 0 && !job_.spec.host_writes) return mapper_->refuse("writes its output itself");
-  mapper_->test_on(maps);
+  mapper_->splits_to_test = maps;
 }
 
 void Spreader::begin_reduces(size_t reduces, size_t cores) {

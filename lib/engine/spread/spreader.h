@@ -26,7 +26,7 @@ class Spreader {
   explicit Spreader(Job& job);
   ~Spreader();
 
-  // Starts the mapper's test. `maps` must last until end_phase(). `may_share` says whether one map's output
+  // `maps` must last until end_phase(). `may_share` says whether one map's output
   // may stand for that of those after it.
   void begin_maps(std::span<const NumberedSplit> maps, size_t cores, bool may_share);
   void begin_reduces(size_t reduces, size_t cores);
