@@ -87,8 +87,9 @@ class Buffer {
 // in bad data allocates nothing. fill() and require() invalidate earlier views.
 class InputBuffer {
  public:
-  explicit InputBuffer(ByteSource& source, size_t capacity = size_t{256} << 10)
-      : source_(source), buffer_(capacity) {}
+  // `position` is the offset of the source's first byte, if it is a part of something longer.
+  explicit InputBuffer(ByteSource& source, size_t capacity = size_t{256} << 10, uint64_t position = 0)
+      : source_(source), buffer_(capacity), dropped_(position) {}
 
   // What has been read and not yet taken.
   std::string_view view() const { return {buffer_.view().data() + taken_, buffer_.size() - taken_}; }
@@ -118,7 +119,7 @@ class InputBuffer {
   ByteSource& source_;
   Buffer buffer_;
   size_t taken_ = 0;
-  uint64_t dropped_ = 0;
+  uint64_t dropped_;
 };
 
 // Gathers small writes for a sink, which must outlive it. Destruction does not flush.

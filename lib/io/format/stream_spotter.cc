@@ -10,7 +10,6 @@ namespace {
 // A frame of no partition has this after its kind, and then its size, its checksum and its payload.
 constexpr std::string_view kNoPartition = "\xff\xff\xff\xff";
 constexpr size_t kSizeAndChecksumBytes = 12;
-constexpr size_t kLongestSignBytes = 48;
 
 std::string bytes_of(void (*write)(ByteSink&)) {
   StringSink sink;

@@ -13,6 +13,8 @@ class StreamSpotter {
   // Takes the next bytes, or none at the end. Returns whether they complete a sign of a stream.
   bool spots_stream(std::string_view bytes);
 
+  static constexpr size_t kLongestSignBytes = 48;
+
  private:
   std::string last_bytes_;
 };

@@ -1,7 +1,5 @@
 #include "order/sort_keys.h"
 
-#include "wire/vint.h"
-
 namespace pipes {
 namespace {
 
@@ -15,13 +13,7 @@ class Unwrapper final : public RecordSource {
     const std::span<const Record> wrapped = source_->read().records;
     records_.resize(std::max(records_.size(), wrapped.size()));
     Record* out = records_.data();
-    for (const Record& record : wrapped) {
-      const char* key = record.value.data();
-      const char* const end = key + record.value.size();
-      int64_t key_size = 0;
-      get_vint(key, end, key_size);
-      *out++ = {{key, key + key_size}, {key + key_size, end}};
-    }
+    for (const Record& record : wrapped) *out++ = unwrap(record);
     return {{records_.data(), out}};
   }
 

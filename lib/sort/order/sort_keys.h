@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "order/key_order.h"
+#include "wire/vint.h"
 
 namespace pipes {
 
@@ -23,6 +24,15 @@ class SortKeyWrapper {
   std::vector<std::pair<size_t, size_t>> ends_;
   std::vector<Record> records_;
 };
+
+// The real record in a wrapped one.
+inline Record unwrap(const Record& wrapped) {
+  const char* key = wrapped.value.data();
+  const char* const end = key + wrapped.value.size();
+  int64_t key_size = 0;
+  get_vint(key, end, key_size);
+  return {{key, key + key_size}, {key + key_size, end}};
+}
 
 // The real records of a source of wrapped ones.
 std::unique_ptr<RecordSource> unwrap_sort_keys(std::unique_ptr<RecordSource> source, const KeyOrder& order);

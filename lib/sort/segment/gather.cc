@@ -72,6 +72,8 @@ bool is_sorted_for(const SegmentHeader& header, const Configuration& conf) {
          header.order == make_key_order(conf, header.schema.key)->settings();
 }
 
+}  // namespace
+
 // Records that a partitioner has placed cannot be placed again without changing the result.
 std::unique_ptr<RecordSource> open_unsorted(Segments& segments, uint32_t partitions) {
   return std::make_unique<Filter>(segments.records(), [&segments, partitions](const Batch& batch) {
@@ -84,8 +86,6 @@ std::unique_ptr<RecordSource> open_unsorted(Segments& segments, uint32_t partiti
     return had > 1 ? batch : Batch{batch.records};
   });
 }
-
-}  // namespace
 
 uint32_t partitions_of(const Configuration& conf) { return std::max<int64_t>(conf.get(keys.reduces), 1); }
 
@@ -121,19 +121,23 @@ std::unique_ptr<RecordSource> open_sorted(Segments& segments, const Configuratio
   return std::make_unique<Filter>(segments.records(), std::identity());
 }
 
+bool check_segment(const Segments& segments, const Configuration& conf, Schema schema) {
+  const SegmentHeader& header = segments.header();
+  if (header.schema != schema) {
+    throw PermanentError("{} has {} keys and {} values, unlike the records before it", segments.name(),
+                         class_name_of(header.schema.key), class_name_of(header.schema.value));
+  }
+  check_placement(segments, conf);
+  return is_sorted_for(header, conf);
+}
+
 std::unique_ptr<Shuffle> gather(Segments& segments, const Configuration& conf, ShuffleLimits limits,
                                 bool must_be_sorted) {
   auto shuffle =
       std::make_unique<Shuffle>(conf, segments.header().schema, partitions_of(conf), std::move(limits));
   Sorter sorter(*shuffle, shuffle->store());
   do {
-    const SegmentHeader& header = segments.header();
-    if (header.schema != shuffle->schema()) {
-      throw PermanentError("{} has {} keys and {} values, unlike the records before it", segments.name(),
-                           class_name_of(header.schema.key), class_name_of(header.schema.value));
-    }
-    check_placement(segments, conf);
-    if (is_sorted_for(header, conf)) {
+    if (check_segment(segments, conf, shuffle->schema())) {
       sorter.add_sorted(segments.records());
     } else {
       copy_records(

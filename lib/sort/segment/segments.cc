@@ -25,8 +25,10 @@ class TextSegment final : public RecordSource {
 // What was taken for text by its first bytes alone.
 class PresumedText final : public RecordSource {
  public:
-  PresumedText(InputBuffer& input, LineSyntax syntax, std::string name)
-      : input_(input), scanner_(input, std::move(syntax)), name_(std::move(name)) {}
+  PresumedText(InputBuffer& input, LineSyntax syntax, std::string name, std::string_view before)
+      : input_(input), scanner_(input, std::move(syntax)), name_(std::move(name)) {
+    spotter_.spots_stream(before);
+  }
 
   Schema schema() const override { return {}; }
 
@@ -115,11 +117,12 @@ void Segments::open(const std::string& path) {
                          compressor, reader);
   }
   if (start.starts_with("\xef\xbb\xbf")) input_->take(3);
-  if (kind_ == InputKind::kText) {
-    text_ = std::make_unique<TextSegment>(*input_, syntax_);
-  } else {
-    text_ = std::make_unique<PresumedText>(*input_, syntax_, name());
-  }
+  text_ = open_text(*input_, "");
+}
+
+std::unique_ptr<RecordSource> Segments::open_text(InputBuffer& input, std::string_view before) const {
+  if (kind_ == InputKind::kText) return std::make_unique<TextSegment>(input, syntax_);
+  return std::make_unique<PresumedText>(input, syntax_, name(), before);
 }
 
 bool Segments::next() {

@@ -35,6 +35,15 @@ class Segments {
   const SegmentHeader& header() const { return is_text() ? text_header_ : stream_->header(); }
   RecordSource& records() { return is_text() ? *text_ : *stream_; }
 
+  // For a caller that reads the current text itself: its file, and how much was read of that beyond
+  // records().
+  const File& file() const { return *file_; }
+  size_t buffered_bytes() const { return input_->view().size(); }
+
+  // The records of `input`, which has whole lines of the current text and must outlive the result. `before`
+  // are the last bytes of the lines before those, in which the sign of a stream may begin.
+  std::unique_ptr<RecordSource> open_text(InputBuffer& input, std::string_view before) const;
+
   // From the trailers of the files that were read to their ends.
   const Counters& counters() const { return counters_; }
 

@@ -74,26 +74,48 @@ uint32_t bytes_to_read(const StoredBlock& block) {
 class RunReader final : public RecordSource {
  public:
   RunReader(BlockCursor blocks, Schema schema, size_t batch_records)
-      : blocks_(std::move(blocks)), schema_(schema), reader_(batch_records) {}
+      : blocks_(std::move(blocks)), schema_(schema), reader_(batch_records), position_(blocks_.position()) {}
 
   Schema schema() const override { return schema_; }
 
   Batch read() override {
+    const RunSlice& slice = blocks_.slice();
+    while (position_ < slice.end) {
+      const Batch batch = read_unsliced();
+      if (batch.empty()) break;
+      const uint64_t first = std::exchange(position_, position_ + batch.records.size());
+      const uint64_t begin = std::max(first, slice.begin);
+      const uint64_t end = std::min(position_, slice.end);
+      if (begin < end) return {batch.records.subspan(begin - first, end - begin)};
+    }
+    buffer_.shrink_to(0);
+    return {};
+  }
+
+ private:
+  Batch read_unsliced() {
     Batch batch = reader_.read();
     while (batch.empty() && !blocks_.empty()) {
       reader_.open(blocks_.store().get(blocks_.take(), buffer_), std::nullopt);
       batch = reader_.read();
     }
-    if (batch.empty()) buffer_.shrink_to(0);
     return batch;
   }
 
- private:
   BlockCursor blocks_;
   const Schema schema_;
   Buffer buffer_;
   BlockReader reader_;
+  uint64_t position_;
 };
+
+uint64_t weigh(std::string_view block, const Scale& scale) {
+  BlockReader reader(256);
+  reader.open(block, std::nullopt);
+  uint64_t weight = 0;
+  for (Batch batch; !(batch = reader.read()).empty();) weight += scale(batch.records);
+  return weight;
+}
 
 }  // namespace
 
@@ -229,9 +251,11 @@ void Run::release(uint32_t partition) const {
   for (BlockCursor blocks(*this, partition); !blocks.empty();) releaser.add(blocks.take());
 }
 
-BlockCursor::BlockCursor(const Run& run, uint32_t partition) : store_(run.store), partition_(partition) {
-  push(run.root);
+BlockCursor::BlockCursor(const RunSlice& slice, uint32_t partition)
+    : store_(slice.run->store), slice_(slice), partition_(partition) {
+  push(slice.run->root);
   descend();
+  while (!empty() && position_ + peek().records <= slice.begin) take();
 }
 
 void BlockCursor::push(std::span<const StoredBlock> entries) {
@@ -251,6 +275,7 @@ void BlockCursor::descend() {
 StoredBlock BlockCursor::take() {
   const StoredBlock block = pending_.back();
   pending_.pop_back();
+  position_ += block.records;
   descend();
   return block;
 }
@@ -269,6 +294,8 @@ void RunWriter::take_block(std::span<char> block, std::optional<uint32_t> its_pa
   StoredBlock& stored = levels_[0].emplace_back(run_.store->put({block.data(), block.size()}, partition));
   stored.records = count() - run_.records;
   run_.records = count();
+  if (const Scale& scale = run_.store->scale()) stored.weight = weigh({block.data(), block.size()}, scale);
+  run_.weight += stored.weight;
   stored.reading_bytes = bytes_to_read(stored);
   if (stored.memory == nullptr) run_.spilled_records += stored.records;
   run_.largest_block_bytes = std::max(run_.largest_block_bytes, stored.stored_size);

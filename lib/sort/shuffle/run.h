@@ -32,7 +32,12 @@ struct StoredBlock {
   const char* memory;      // Null if it was spilled.
   uint64_t offset;
   uint64_t records;
+  uint64_t weight;  // Of its records, by the store's scale.
 };
+
+// What some records weigh together, such as the bytes that they will take in an output. It is given them as
+// they are stored, so wrapped if their order has sort keys. Any thread may call it.
+using Scale = std::function<uint64_t(std::span<const Record>)>;
 
 // Keeps blocks until they are released: in memory up to a budget, and after that in one file, however many
 // runs there are. The file has no name, so nothing is left if the process is killed. Thread-safe.
@@ -46,6 +51,10 @@ class RunStore {
   // The block's bytes, padded; in `buffer` if they have to be read. Throws PermanentError if they are
   // damaged.
   std::string_view get(const StoredBlock& block, Buffer& buffer) const;
+
+  // Has each block of records weighed as it is written, while it is in the cache. Call it before any is.
+  void weigh_by(Scale scale) { scale_ = std::move(scale); }
+  const Scale& scale() const { return scale_; }
 
   // Gives their space back.
   void release(std::span<const StoredBlock> blocks);
@@ -70,6 +79,7 @@ class RunStore {
 
   const size_t budget_bytes_;
   const std::string spill_folder_;
+  Scale scale_;
   std::atomic<int> blocks_until_trial_ = 0;
   std::mutex mutex_;
   std::atomic<bool> is_closed_ = false;
@@ -97,16 +107,32 @@ struct Run {
   std::vector<StoredBlock> root;
   uint64_t records = 0;
   uint64_t spilled_records = 0;
+  uint64_t weight = 0;
   uint32_t largest_block_bytes = 0;
+};
+
+// The records numbered from `begin` up to `end` in some partition of a run.
+struct RunSlice {
+  const Run* run;
+  uint64_t begin = 0;
+  uint64_t end = UINT64_MAX;
 };
 
 // The blocks of one partition of a run, in order.
 class BlockCursor {
  public:
-  BlockCursor(const Run& run, uint32_t partition);
+  BlockCursor(const Run& run, uint32_t partition) : BlockCursor(RunSlice{&run}, partition) {}
 
-  bool empty() const { return pending_.empty(); }
+  // Only those that hold records of `slice`.
+  BlockCursor(const RunSlice& slice, uint32_t partition);
+
+  bool empty() const { return pending_.empty() || std::max(position_, slice_.begin) >= slice_.end; }
+  const StoredBlock& peek() const { return pending_.back(); }
   StoredBlock take();
+
+  // The number of the next block's first record.
+  uint64_t position() const { return position_; }
+  const RunSlice& slice() const { return slice_; }
 
   // The most memory that reading the rest in a merge takes.
   size_t reading_bytes() const;
@@ -118,7 +144,9 @@ class BlockCursor {
   void descend();
 
   std::shared_ptr<const RunStore> store_;
+  RunSlice slice_;
   uint32_t partition_;
+  uint64_t position_ = 0;
   std::vector<StoredBlock> pending_;  // The next is last, and is never a page.
 };
 
@@ -145,8 +173,8 @@ class RunWriter final : public BlockWriter {
   std::vector<std::vector<StoredBlock>> levels_{1};  // What is in no page yet, from the leaves up.
 };
 
-// Reads `blocks`, `batch_records` at a time. The batches have no partitions. Their run must outlive the
-// result, unless its store is closed.
+// Reads the slice of `blocks`, `batch_records` at a time. The batches have no partitions. Their run must
+// outlive the result, unless its store is closed.
 std::unique_ptr<RecordSource> open_run(BlockCursor blocks, Schema schema, size_t batch_records);
 
 }  // namespace pipes

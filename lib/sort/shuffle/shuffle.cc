@@ -23,11 +23,11 @@ constexpr uint64_t kMaxSortBufferBytes = 96 * kMiB;
 // Enough for four runs of ordinary blocks, and little enough to come out of a thread's own allowance.
 constexpr size_t kLeastMergeBytes = 600 << 10;
 
-std::vector<const Run*> pointers_to(const std::vector<Run>& runs) {
-  std::vector<const Run*> pointers;
-  pointers.reserve(runs.size());
-  for (const Run& run : runs) pointers.push_back(&run);
-  return pointers;
+std::vector<RunSlice> whole(const std::vector<Run>& runs) {
+  std::vector<RunSlice> slices;
+  slices.reserve(runs.size());
+  for (const Run& run : runs) slices.push_back({&run});
+  return slices;
 }
 
 std::unique_ptr<RecordSource> merge_blocks(std::vector<BlockCursor> runs, Schema schema) {
@@ -111,7 +111,7 @@ void Shuffle::add(int rank, std::vector<Run> runs) {
     run.walk([&](const StoredBlock& block) {
       if (block.is_page()) return;
       Total& total = totals_[block.partition];
-      total = {total.bytes + block.size, total.records + block.records};
+      total = {total.bytes + block.size, total.records + block.records, total.weight + block.weight};
     });
     if (!run.root.empty()) runs_.emplace(rank, std::move(run));
   }
@@ -129,7 +129,8 @@ size_t Shuffle::bytes_for_merges() const {
 // Each pass cuts the runs into groups that fit the budget, and writes each group as one run, until all fit.
 // Records so large that no two fit are merged in pairs, down to a single run, so that the reader has room for
 // its copies.
-std::unique_ptr<RecordSource> Shuffle::merge(RunList runs, uint32_t partition, size_t budget_bytes,
+std::unique_ptr<RecordSource> Shuffle::merge(std::vector<RunSlice> runs, uint32_t partition,
+                                             size_t budget_bytes,
                                              const std::function<void(size_t)>& on_need) const {
   for (std::vector<Run> earlier;;) {
     std::shared_ptr<RunStore> on_disk;
@@ -149,8 +150,8 @@ std::unique_ptr<RecordSource> Shuffle::merge(RunList runs, uint32_t partition, s
       merged.push_back(writer.take());
       group_bytes = 0;
     };
-    for (const Run* run : runs) {
-      BlockCursor blocks(*run, partition);
+    for (const RunSlice& run : runs) {
+      BlockCursor blocks(run, partition);
       if (blocks.empty()) continue;
       const size_t bytes = blocks.reading_bytes();
       if (group.size() >= 2 && group_bytes + bytes > budget_bytes) write_group();
@@ -163,18 +164,25 @@ std::unique_ptr<RecordSource> Shuffle::merge(RunList runs, uint32_t partition, s
     }
     write_group();
     earlier.swap(merged);
-    runs = pointers_to(earlier);
+    runs = whole(earlier);
   }
 }
 
-std::unique_ptr<RecordSource> Shuffle::merge_all(uint32_t partition, size_t budget_bytes) const {
-  RunList runs;
-  if (totals_.contains(partition)) {
-    runs.reserve(runs_.size());
-    for (const auto& [rank, run] : runs_) runs.push_back(&run);
-  }
+std::vector<RunSlice> Shuffle::runs() const {
+  std::vector<RunSlice> slices;
+  slices.reserve(runs_.size());
+  for (const auto& [rank, run] : runs_) slices.push_back({&run});
+  return slices;
+}
+
+std::unique_ptr<RecordSource> Shuffle::open(std::vector<RunSlice> slices, uint32_t partition,
+                                            size_t budget_bytes) const {
   return std::make_unique<WatchedMerge>(
-      unwrap_sort_keys(merge(std::move(runs), partition, budget_bytes), *order_), limits_);
+      unwrap_sort_keys(merge(std::move(slices), partition, budget_bytes), *order_), limits_);
+}
+
+std::unique_ptr<RecordSource> Shuffle::merge_all(uint32_t partition, size_t budget_bytes) const {
+  return open(totals_.contains(partition) ? runs() : std::vector<RunSlice>(), partition, budget_bytes);
 }
 
 std::unique_ptr<RecordSource> Shuffle::open(uint32_t partition) const {
@@ -184,7 +192,7 @@ std::unique_ptr<RecordSource> Shuffle::open(uint32_t partition) const {
 
 std::unique_ptr<RecordSource> Shuffle::open(const std::vector<Run>& runs, uint32_t partition) const {
   std::shared_ptr<SortBuffer> loan;
-  auto source = merge(pointers_to(runs), partition, limits_.merge_bytes, [&](size_t bytes) {
+  auto source = merge(whole(runs), partition, limits_.merge_bytes, [&](size_t bytes) {
     if (loan || bytes <= std::max(kLeastMergeBytes, limits_.merge_bytes / 16)) return;
     loan = buffers_.borrow();
     loan->discard();

@@ -54,6 +54,16 @@ class Shuffle {
   // The same, of `runs` alone.
   std::unique_ptr<RecordSource> open(const std::vector<Run>& runs, uint32_t partition) const;
 
+  // The same, of `slices` of runs(), within `budget_bytes`.
+  std::unique_ptr<RecordSource> open(std::vector<RunSlice> slices, uint32_t partition,
+                                     size_t budget_bytes) const;
+
+  // All that were added, in the order that breaks ties.
+  std::vector<RunSlice> runs() const;
+
+  // What all open merges together may take.
+  size_t bytes_for_merges() const;
+
   // Writes every partition in turn, in batches that have partitions. Does not finish `sink`.
   void write_to(RecordSink& sink) const;
   void write_to(uint32_t partition, RecordSink& sink) const;
@@ -68,6 +78,7 @@ class Shuffle {
   // The size of the blocks of one partition.
   uint64_t bytes_of(uint32_t partition) const { return total_of(partition).bytes; }
   uint64_t record_count(uint32_t partition) const { return total_of(partition).records; }
+  uint64_t weight_of(uint32_t partition) const { return total_of(partition).weight; }
 
   Schema schema() const { return schema_; }
   uint32_t partitions() const { return partitions_; }
@@ -81,21 +92,19 @@ class Shuffle {
   Batch partition(const Batch& batch, std::vector<uint32_t>& storage) const;
 
  private:
-  using RunList = std::vector<const Run*>;
-
   struct Total {
     uint64_t bytes = 0;
     uint64_t records = 0;
+    uint64_t weight = 0;
   };
 
   Total total_of(uint32_t partition) const {
     return totals_.contains(partition) ? totals_.at(partition) : Total();
   }
-  size_t bytes_for_merges() const;
   std::unique_ptr<RecordSource> merge_all(uint32_t partition, size_t budget_bytes) const;
 
   // Calls `on_need` with the memory that it is about to take.
-  std::unique_ptr<RecordSource> merge(RunList runs, uint32_t partition, size_t budget_bytes,
+  std::unique_ptr<RecordSource> merge(std::vector<RunSlice> runs, uint32_t partition, size_t budget_bytes,
                                       const std::function<void(size_t)>& on_need = {}) const;
 
   const Schema schema_;
