@@ -91,33 +91,41 @@ inline uint32_t SortBuffer::append(const Record& record, uint32_t partition) {
   return offset;
 }
 
-// Three passes, so that the cache misses of many records overlap: the slots, then their items, then the work.
+// Records pass three stages in small groups: their slots are fetched, then their items, and then they are
+// compared. So the misses of one group overlap each other, and the work on the groups before it.
 void SortBuffer::add_folding(const Batch& batch) {
-  constexpr size_t kStep = 256;
+  constexpr size_t kGroup = 16;
   auto* const table = reinterpret_cast<uint32_t*>(table_.data());
   const size_t mask = table_.size() / sizeof *table - 1;
   char* const arena = arena_.data();
-  std::array<uint32_t*, kStep> slots;
-  for (size_t start = 0; start < batch.records.size(); start += kStep) {
-    const std::span<const Record> records =
-        batch.records.subspan(start, std::min(kStep, batch.records.size() - start));
-    for (size_t i = 0; i < records.size(); ++i) {
-      slots[i] = table + (hash_of(records[i].key) & mask);
-      __builtin_prefetch(slots[i]);
+  const std::span<const Record> records = batch.records;
+  const uint32_t* const partitions = has_partitions_ ? batch.partitions.data() : nullptr;
+  std::array<uint32_t*, 4 * kGroup> slots;
+  const auto slot_of = [&](size_t i) -> uint32_t*& { return slots[i % slots.size()]; };
+  for (size_t hashed = 0, fetched = 0, done = 0; done < records.size();) {
+    const size_t end = std::min(hashed + kGroup, records.size());
+    for (size_t i = hashed; i < end; ++i) slot_of(i) = table + (hash_of(records[i].key) & mask);
+    for (size_t i = hashed; i < end; ++i) __builtin_prefetch(slot_of(i));
+    for (size_t i = fetched; i < hashed; ++i) {
+      const char* const item = arena + *slot_of(i);
+      __builtin_prefetch(item);
+      __builtin_prefetch(item + sizeof(Item) + records[i].key.size() + 15);  // As far as a comparison reads.
     }
-    for (size_t i = 0; i < records.size(); ++i) __builtin_prefetch(arena + *slots[i] + 12);
-    for (size_t i = 0; i < records.size(); ++i) {
-      const auto [key, value] = records[i];
-      const uint32_t partition = batch.partitions.empty() ? 0 : batch.partitions[start + i];
-      Item& latest = *reinterpret_cast<Item*>(arena + *slots[i]);
-      if (latest.key_size == key.size() && latest.value_size == value.size() &&
-          latest.partition == partition && same_bytes(latest.key().data(), key.data(), key.size()) &&
-          same_bytes(latest.value().data(), value.data(), value.size()) && latest.copies < UINT32_MAX) {
+    for (; done < fetched; ++done) {
+      const Record& record = records[done];
+      const uint32_t partition = partitions == nullptr ? 0 : partitions[done];
+      Item& latest = *reinterpret_cast<Item*>(arena + *slot_of(done));
+      if (latest.key_size == record.key.size() && latest.value_size == record.value.size() &&
+          latest.partition == partition &&
+          same_bytes(latest.key().data(), record.key.data(), record.key.size()) &&
+          same_bytes(latest.value().data(), record.value.data(), record.value.size()) &&
+          latest.copies < UINT32_MAX) {
         ++latest.copies;
       } else {
-        *slots[i] = append(records[i], partition);
+        *slot_of(done) = append(record, partition);
       }
     }
+    fetched = std::exchange(hashed, end);
   }
 }
 
