@@ -7,6 +7,29 @@ namespace {
 
 const char* end_of(std::string_view bytes) { return bytes.data() + bytes.size(); }
 
+// Writes the usual lines that `records` start with, and returns how many. It keeps its place in a register.
+size_t write_short_lines(std::span<const Record> records, char separator, OutputBuffer& output) {
+  constexpr size_t kShortBytes = 256;
+  constexpr size_t kRoomBytes = 4096;
+  const Record* next = records.data();
+  for (const Record* end = next + records.size(); next < end;) {
+    char* out = output.room(kRoomBytes + kShortBytes + 2);
+    for (const char* const limit = out + kRoomBytes; next < end && out < limit; ++next) {
+      const Record record = *next;
+      if (record.key.size() + record.value.size() > kShortBytes) [[unlikely]] {
+        end = next;
+        break;
+      }
+      out = copy_padded(out, record.key);
+      *out = separator;
+      out = copy_padded(out + 1, record.value);
+      *out++ = '\n';
+    }
+    output.end_at(out);
+  }
+  return static_cast<size_t>(next - records.data());
+}
+
 }  // namespace
 
 LineWriter::LineWriter(ByteSink& sink, Schema schema, LineLayout layout)
@@ -56,7 +79,8 @@ void LineWriter::write(const Batch& batch) {
   const bool with_key = layout_.with_key;
   const bool with_value = layout_.with_value;
   const std::string_view separator = with_key && with_value ? layout_.separator : std::string_view();
-  for (const Record& record : records) {
+  const size_t done = separator.size() == 1 ? write_short_lines(records, separator[0], output_) : 0;
+  for (const Record& record : records.subspan(done)) {
     const size_t size = record.key.size() + separator.size() + record.value.size() + 1;
     if (size > Buffer::kLargeBytes / 2) [[unlikely]] {  // A copy would cost as much memory again.
       for (const std::string_view piece :

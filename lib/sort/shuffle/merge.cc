@@ -44,13 +44,25 @@ class Cursor {
   const Record* end = nullptr;
   const uint64_t* next_code = &kExhausted;
 
+  // Copies the next record, and as many after it with the same key as are at hand and fit.
+  Record* take_key(Record* out, const Record* limit) {
+    const Record* record = next;
+    const uint64_t* code = next_code;
+    do {
+      *out++ = *record++;
+    } while (*++code == kSameKey && out < limit);
+    next = record;
+    next_code = code;
+    return out;
+  }
+
   void read() {
     if (greatest_.data() != saved_.data()) {
       saved_.clear();
       saved_.append(greatest_);
     }
     const std::span<const Record> records = source_->read().records;
-    codes_.resize(std::max(codes_.size(), records.size()));
+    codes_.resize(std::max(codes_.size(), records.size() + 1));
     uint64_t* code = codes_.data();
     std::string_view greatest = saved_.view();
     for (const Record& record : records) {
@@ -62,6 +74,7 @@ class Cursor {
       }
       ++code;
     }
+    *code = kExhausted;  // It stops take_key().
     greatest_ = greatest;
     if (saved_.size() > Buffer::kLargeBytes && (records.empty() || greatest.data() != saved_.data())) {
       saved_ = Buffer();
@@ -110,8 +123,7 @@ class Merge final : public RecordSource {
         cursor = &cursors_[winner.run];
       }
       has_begun_ = true;
-      *out++ = *cursor->next++;
-      ++cursor->next_code;
+      out = cursor->take_key(out, limit);
     } while (out < limit &&
              cursor->next != cursor->end);  // A read would end the life of views in the output.
     winner_ = winner;
