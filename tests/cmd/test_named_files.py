@@ -46,6 +46,8 @@ def test_a_file_that_is_not_finished_leaves_no_trace(sh, rule):
         submit("-mapper missing -input absent --summary in/a.txt"),
         submit("-mapper m --summary m", "-files m"),
         submit("-mapper 'sh m' --junit m"),
+        submit("-mapper cat --summary site.xml", "-conf site.xml"),
+        "pipes-child --input in --mapper cat --text --conf site.xml --dump site.xml",
         "pipes-submit -input - -output out -mapper cat --summary in/a.txt <in/a.txt",
         "pipes-child --input in --mapper cat --text --dump link",
         "pipes-child --input in --mapper ./m --text --dump m",
@@ -60,7 +62,7 @@ def test_a_file_that_is_not_finished_leaves_no_trace(sh, rule):
     ],
 )
 def test_no_tool_writes_over_its_own_input(sh, command):
-    sh(f"echo cat >m; chmod +x m; ln -s in/a.txt link; {DUMP}")
+    sh(f"echo cat >m; chmod +x m; ln -s in/a.txt link; echo '<configuration/>' >site.xml; {DUMP}")
     if "job" in command:
         sh(submit("-mapper cat --job-dir job"))
     before = files_in(sh.folder)

@@ -1,0 +1,269 @@
+"""--spread gives the parts of a plain run from more processes, or says why it leaves a program whole."""
+
+import gzip
+import re
+from random import Random
+
+import pytest
+from support.jobs import (
+    BY_FIRST_FIELD,
+    FIELDS,
+    JAVA,
+    LIB,
+    ONCE,
+    SEQUENCE,
+    assert_nothing_is_left,
+    files_in,
+    log_of,
+    script,
+    submit,
+    write,
+)
+from support.spread import RECORD_COUNTERS, SUM, added, counters_in, slow
+
+COMPARATOR = f"-D mapreduce.job.output.key.comparator.class={LIB}.KeyFieldBasedComparator"
+COMPRESS = "-D mapreduce.output.fileoutputformat.compress=true"
+LINES = 6000
+
+
+def lines(count=LINES, seed=1):
+    pick = Random(seed)
+    return "".join(f"key{pick.randrange(300):03}\t{pick.randrange(1, 999)}\t{n:030}\n" for n in range(count))
+
+
+@pytest.fixture(autouse=True)
+def programs_and_input(sh):
+    write(sh, "in/a", lines())
+    slow(sh, "slow")
+    script(sh, "sum", SUM)
+
+
+def both(sh, flags, generic="", counters=RECORD_COUNTERS):
+    """Runs a job plain and spread, checks that they agree, and returns the log of the second."""
+    command = submit(f"--jobs 4 {flags}", generic)
+    plain = log_of(sh(f"QUICK=1 {command} && mv out plain"))
+    spread = log_of(sh(f"{command} --spread"))
+    assert files_in(sh.folder / "out") == files_in(sh.folder / "plain")
+    assert counters_in(spread, counters) == counters_in(plain, counters) != {}
+    assert_nothing_is_left(sh)
+    return spread
+
+
+def warnings_in(log):
+    return re.findall(r"--spread leaves each .*", log)
+
+
+@pytest.mark.parametrize("name", ["a", "a.gz"])
+def test_one_file_is_dealt_to_several_mappers(sh, name):
+    sh("rm in/a")
+    write(sh, f"in/{name}", gzip.compress(lines(3 * LINES).encode()) if name.endswith(".gz") else lines())
+    log = both(sh, "-mapper ./slow -reducer cat")
+    assert added(log, "mapper") > 0 and "Launched map tasks=1" in log and not warnings_in(log)
+
+
+@pytest.mark.parametrize(
+    ("flags", "generic"),
+    [("", ""), ("-numReduceTasks 2", ""), ("", COMPRESS), (SEQUENCE, "")],
+    ids=["one", "two", "compressed", "sequence file"],
+)
+def test_a_partition_is_cut_for_several_reducers(sh, flags, generic):
+    if flags == SEQUENCE:  # Its sync marks are random.
+        sh(f"{submit(f'-mapper cat -reducer ./slow {flags} --jobs 4')} --spread 2>log")
+        ours = sh("pipes-submit -input out -inputformat SequenceFileAsTextInputFormat -output - -mapper cat").out
+        assert ours == sh("sort -s -k1,1 in/a").out
+        log = (sh.folder / "log").read_text()
+    else:
+        log = both(sh, f"-mapper cat -reducer ./slow {flags}", generic)
+    assert added(log, "reducer") > 0 and not warnings_in(log)
+
+
+def test_a_job_with_no_reducers_keeps_its_order(sh):
+    assert added(both(sh, "-mapper ./slow -numReduceTasks 0"), "mapper") > 0
+    assert (sh.folder / "out/part-00000").read_text() == lines()
+
+
+@pytest.mark.parametrize(
+    "generic",
+    [
+        f"{FIELDS} {BY_FIRST_FIELD}",
+        FIELDS,
+        f"{FIELDS} {COMPARATOR} -D 'mapreduce.partition.keycomparator.options=-k1,1r -k2,2nr'",
+    ],
+    ids=["partitioner", "neither", "comparator"],
+)
+def test_a_reducer_that_groups_by_the_first_field_gets_whole_groups(sh, generic):
+    script(sh, "slow-sum", '"$HERE/slow" | "$HERE/sum"')
+    log = both(sh, "-mapper cat -reducer ./slow-sum", generic)
+    assert added(log, "reducer") > 0 and (sh.folder / "out/part-00000").read_text().count("\n") == 300
+
+
+def test_the_keys_after_a_huge_one_go_to_other_reducers(sh):
+    write(sh, "in/a", f"a\t1\t{0:030}\n" * LINES + lines())
+    assert added(both(sh, "-mapper cat -reducer ./slow"), "reducer") > 0
+
+
+def test_small_files_share_a_mapper(sh):
+    sh("split -n l/300 in/a in/small- && rm in/a")
+    script(sh, "map", 'echo >>"$HERE/starts"; test -n "$QUICK" || sleep 0.05; cat')
+    log = both(sh, "-mapper ./map -reducer cat")
+    assert "Launched map tasks=300" in log and re.search(r"--spread ran \d+ small maps in", log)
+    assert (sh.folder / "starts").read_text().count("\n") < 300 + 200
+
+
+def test_small_files_keep_their_own_parts_if_there_are_no_reducers(sh):
+    sh("split -n l/40 in/a in/small- && rm in/a")
+    both(sh, "-mapper cat -numReduceTasks 0")
+    assert len(files_in(sh.folder / "out")) == 41
+
+
+def test_a_tiny_job_starts_each_program_once(sh):
+    write(sh, "in/a", lines(20))
+    script(sh, "counted", 'echo >>"$HERE/starts"; cat')
+    sh(submit("-mapper ./counted -reducer ./counted --jobs 4 --spread"))
+    assert (sh.folder / "starts").read_text() == "\n\n"
+
+
+UNFIT_MAPPERS = {
+    "header": "tail -n +2",
+    "header before a filter": "tail -n +2 | grep '^key00'",
+    "line numbers": "awk '{ print $1 \"\\t\" NR }'",
+    "file name": "sed \"s|$|${mapreduce_map_input_file##*/}|\"",
+    "old name of the file": "sed \"s|$|${map_input_file##*/}|\"",
+    "hidden file name": "name=$(env | sed -n 's|^mapreduce_map_in.*_file=.*/||p'); sed \"s|$|$name|\"",
+    "repeats dropped": "awk '!seen[$1]++'",
+    "a count at the end": "awk '{ print } END { print \"lines\\t\" NR }'",
+    "side file": "cat; touch \"${mapreduce_task_output_dir#file:}/side-$mapreduce_task_partition\"",
+}
+
+
+@pytest.mark.parametrize("body", UNFIT_MAPPERS.values(), ids=list(UNFIT_MAPPERS))
+def test_a_mapper_that_does_not_treat_each_record_alone_is_left_whole(sh, body):
+    script(sh, "map", f'"$HERE/slow" | {{ {body}; }}')
+    log = both(sh, "-mapper ./map -reducer cat")
+    assert len(warnings_in(log)) == 1 and "each mapper whole" in log and added(log, "mapper") == 0
+
+
+UNFIT_REDUCERS = {
+    "total": "awk '{ print; n += $2 } END { print \"total\\t\" n }'",
+    "only a total": "wc -l",
+    "top ten": "\"$HERE/sum\" | sort -k2,2nr -k1,1 | sed -n 1,10p",
+    "header": "echo 'key value'; cat",
+    "rank": "\"$HERE/sum\" | awk '{ print $1 \"\\t\" NR }'",
+    "sorted again": "\"$HERE/sum\" | sort -r",
+}
+
+
+@pytest.mark.parametrize("body", UNFIT_REDUCERS.values(), ids=list(UNFIT_REDUCERS))
+def test_a_reducer_that_does_not_treat_each_key_alone_is_left_whole(sh, body):
+    script(sh, "reduce", f'"$HERE/slow" | {{ {body}; }}')
+    log = both(sh, "-mapper ./slow -reducer ./reduce")
+    assert len(warnings_in(log)) == 1 and "each reducer whole" in log
+    assert added(log, "reducer") == 0 < added(log, "mapper")
+
+
+def test_a_shipped_module_that_names_the_input_file_is_found(sh):
+    write(sh, "helper.py", "import os\nNAME = os.environ['map_input_file']\n")
+    log = both(sh, "-mapper ./slow -reducer cat", "-files helper.py")
+    assert "helper.py names map_input_file" in log and added(log, "mapper") == 0
+
+
+def test_a_mapper_that_sums_in_a_table_is_spread_if_the_reducer_agrees(sh):
+    script(sh, "map", "\"$HERE/slow\" | awk '{ n[$1] += $2 } END { for (k in n) print k \"\\t\" n[k] }'")
+    log = both(sh, "-mapper ./map -reducer ./sum", counters=("Map input records", "Reduce output records"))
+    assert added(log, "mapper") > 0 and not warnings_in(log)
+    sh("rm -r out plain")
+    assert "each mapper whole" in both(sh, "-mapper ./map -reducer cat")
+
+
+def test_a_combiner_sees_the_records_of_the_plain_run(sh):
+    log = both(sh, "-mapper ./slow -combiner ./sum -reducer ./sum")
+    assert added(log, "mapper") > 0 and not warnings_in(log)
+
+
+@pytest.mark.parametrize("program", ["wordcount", "wordcount-combiner"])
+def test_a_pipes_program_is_spread(sh, program):
+    script(sh, "launch", 'test -n "$QUICK" || sleep 0.05; exec "$@"')
+    sh("rm in/a; for n in $(seq 100); do seq $n 300 >in/$n; done")
+    log = both(
+        sh,
+        f"-program $EXAMPLES/{program} -reduces 2",
+        f"{JAVA} -D mapreduce.pipes.executable.interpretor=$PWD/launch",
+        counters=("Map input records", "Reduce output records", "Words"),
+    )
+    assert "small maps in" in log and not warnings_in(log)
+
+
+def test_a_pipes_program_that_reads_and_writes_for_itself_is_left_whole(sh):
+    log = both(sh, "-program $EXAMPLES/wordcount-own-io", counters=("Reduce input records",))
+    assert "the mapper reads its input itself" in log and "the reducer writes its output itself" in log
+
+
+def test_a_failed_piece_fails_its_attempt_and_the_next_runs_whole(sh):
+    last = lines().splitlines()[-1].split()[-1]
+    script(
+        sh,
+        "map",
+        f"""case $QUICK$mapreduce_task_attempt_id in attempt*_0) bad={last} ;; *) bad=none ;; esac
+        "$HERE/slow" | awk -v bad=$bad '$3 "" == bad {{ print "choked" >"/dev/stderr"; exit 3 }} {{ print }}'""",
+    )
+    log = both(sh, "-mapper ./map -reducer cat")
+    assert "choked" in log and "only a piece of the task's input" in log and "Failed map tasks=1" in log
+
+
+def test_a_failure_in_a_shared_mapper_is_told_of_the_file_that_has_it(sh):
+    sh("split -n l/200 -d -a 3 in/a in/small- && rm in/a && printf 'x\\n' >in/tiny")
+    script(sh, "map", "sleep 0.05; awk '$0 == \"x\" { exit 3 } { print }'")
+    write(sh, "in/zz", "y\n")
+    log = log_of(sh(submit("-mapper ./map -reducer cat --jobs 4 --spread", ONCE), status=1))
+    assert "in/tiny" in "".join(log.splitlines()[-15:]) and not (sh.folder / "out").exists()
+    assert_nothing_is_left(sh)
+
+
+def test_the_dumps_of_a_tasks_pieces_hold_all_its_records(sh):
+    log = log_of(sh(submit("-mapper ./slow -reducer cat --jobs 4 --spread --dump --job-dir job")))
+    dumps = sorted(sh.folder.glob("job/**/*_m_*/dump*"))
+    assert len(dumps) == added(log, "mapper") + 1 > 1
+    sh(f"pipes-inspect check {' '.join(map(str, dumps))}")
+    assert sum(sh(f"pipes-inspect decode {dump}").out.count(b"key") for dump in dumps) == 2 * LINES
+
+
+def test_a_resumed_job_is_spread_as_it_was_begun(sh):
+    script(sh, "reduce", 'test -e "$HERE/mended" && "$HERE/slow"')
+    sh(submit("-mapper ./slow -reducer ./reduce --jobs 4 --spread --job-dir job", ONCE), status=1)
+    log = log_of(sh("touch mended; pipes-submit --resume job"))
+    assert added(log, "mapper") == 0 < added(log, "reducer")
+    assert (sh.folder / "out/part-00000").read_bytes() == sh("sort -s -k1,1 in/a").out
+
+
+def test_the_stage_tools_spread(sh):
+    result = sh(
+        "set -o pipefail; pipes-split in | pipes-child --mapper ./slow --jobs 4 --spread | pipes-sort"
+        " | pipes-reduce --reducer ./slow --jobs 4 --spread"
+    )
+    assert result.out == sh("sort -s -k1,1 in/a").out
+    assert added(log_of(result), "mapper") > 0 and added(log_of(result), "reducer") > 0
+
+
+def test_shake_finds_what_the_sample_cannot_show(sh):
+    script(sh, "reduce", "awk 'NR <= 5000'")
+    job = submit("-mapper cat -reducer ./reduce --jobs 4 --spread --shake-skip splits,reducers,value-order,rerun")
+    assert "depends on: spread" in log_of(sh(job, status=1))
+    sh(f"rm -rf out; {job.replace('./reduce', './sum')}")
+
+
+def test_a_stop_ends_every_piece(sh, start):
+    script(sh, "hang", f"awk '{{ print }} /{LINES - 1:030}/ {{ system(\"touch {sh.folder}/started; sleep 60\") }}'")
+    script(sh, "map", '"$HERE/slow" | "$HERE/hang"')
+    tool = start(submit("-mapper ./map --jobs 4 --spread"))
+    tool.terminate()
+    assert tool.wait(30) == -15
+    assert_nothing_is_left(sh)
+
+
+def test_a_long_job_on_one_core_of_many_suggests_it(sh):
+    write(sh, "in/a", lines(20))
+    script(sh, "map", "sleep 5.1; cat")
+    jobs = {"idle": "--jobs 4", "busy": "--jobs 1", "spread": "--jobs 4 --spread"}
+    sh("".join(f"pipes-submit -input in -output {n} -mapper ./map {f} 2>{n}.log & " for n, f in jobs.items()) + "wait")
+    hinted = [name for name in jobs if "--spread would use them all" in (sh.folder / f"{name}.log").read_text()]
+    assert hinted == ["idle"] and "--spread" in (sh.folder / "idle.log").read_text().splitlines()[-1]
