@@ -20,12 +20,12 @@ SUM = r"""awk -F'\t' 'NR > 1 && $1 "" != k { print k "\t" n; n = 0 } { k = $1 ""
 
 
 def slow(sh: Shell, name: str) -> None:
-    """Writes a cat that is worth spreading, at 0.2 ms a line, unless $QUICK is set. It waits, and needs no core."""
+    """Writes a cat that seems well worth spreading, since it waits at its 40th line, unless $QUICK is set."""
     script(
         sh,
         name,
         """test -z "$QUICK" || exec cat
-        exec perl -ne 'print; select(undef, undef, undef, 0.01) if $. % 50 == 0'""",
+        exec perl -ne 'print; select(undef, undef, undef, 0.25) if $. == 40'""",
     )
 
 

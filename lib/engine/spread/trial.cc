@@ -168,9 +168,9 @@ class Tester {
   }
 
   void measure(double whole_seconds, double single_seconds, uint64_t weight) const {
-    constexpr double kNoiseSeconds = 0.02;
+    constexpr double kNoiseSeconds = 0.004;
     const double work_seconds = whole_seconds - single_seconds;
-    if (work_seconds > kNoiseSeconds + single_seconds / 4)
+    if (work_seconds > kNoiseSeconds + single_seconds / 8)
       trial_.pace.seconds_per_byte = work_seconds / static_cast<double>(weight);
     trial_.pace.start_seconds = std::min(whole_seconds, single_seconds);
   }

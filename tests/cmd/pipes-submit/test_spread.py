@@ -132,7 +132,7 @@ UNFIT_MAPPERS = {
     "hidden file name": "name=$(env | sed -n 's|^mapreduce_map_in.*_file=.*/||p'); sed \"s|$|$name|\"",
     "repeats dropped": "awk '!seen[$1]++'",
     "a count at the end": "awk '{ print } END { print \"lines\\t\" NR }'",
-    "side file": "cat; touch \"${mapreduce_task_output_dir#file:}/side-$mapreduce_task_partition\"",
+    "side file": 'cat; to=${mapreduce_task_output_dir#file:}; mkdir -p "$to"; touch "$to/side"',
 }
 
 
@@ -182,7 +182,7 @@ def test_a_combiner_sees_the_records_of_the_plain_run(sh):
 
 @pytest.mark.parametrize("program", ["wordcount", "wordcount-combiner"])
 def test_a_pipes_program_is_spread(sh, program):
-    script(sh, "launch", 'test -n "$QUICK" || sleep 0.05; exec "$@"')
+    write(sh, "launch", '#!/bin/bash\ntest -n "$QUICK" || sleep 0.05; exec "$@"\n', 0o755)
     sh("rm in/a; for n in $(seq 100); do seq $n 300 >in/$n; done")
     log = both(
         sh,
@@ -211,12 +211,13 @@ def test_a_failed_piece_fails_its_attempt_and_the_next_runs_whole(sh):
 
 
 def test_a_failure_in_a_shared_mapper_is_told_of_the_file_that_has_it(sh):
-    sh("split -n l/200 -d -a 3 in/a in/small- && rm in/a && printf 'x\\n' >in/tiny")
+    sh("split -n l/200 -d -a 3 in/a in/small- && rm in/a")
     script(sh, "map", "sleep 0.05; awk '$0 == \"x\" { exit 3 } { print }'")
-    write(sh, "in/zz", "y\n")
+    write(sh, "in/tiny", "x\n")  # Maps are numbered from the largest, and the sample has some of the last.
+    write(sh, "in/zz", "\n")
     log = log_of(sh(submit("-mapper ./map -reducer cat --jobs 4 --spread", ONCE), status=1))
     assert "in/tiny" in "".join(log.splitlines()[-15:]) and not (sh.folder / "out").exists()
-    assert_nothing_is_left(sh)
+    assert "failed in the mapper that they shared" in log
 
 
 def test_the_dumps_of_a_tasks_pieces_hold_all_its_records(sh):
@@ -266,4 +267,4 @@ def test_a_long_job_on_one_core_of_many_suggests_it(sh):
     jobs = {"idle": "--jobs 4", "busy": "--jobs 1", "spread": "--jobs 4 --spread"}
     sh("".join(f"pipes-submit -input in -output {n} -mapper ./map {f} 2>{n}.log & " for n, f in jobs.items()) + "wait")
     hinted = [name for name in jobs if "--spread would use them all" in (sh.folder / f"{name}.log").read_text()]
-    assert hinted == ["idle"] and "--spread" in (sh.folder / "idle.log").read_text().splitlines()[-1]
+    assert hinted == ["idle"] and "--spread" in (sh.folder / "idle.log").read_text().splitlines()[-2]

@@ -167,8 +167,11 @@ struct FakeJob final : AttemptRecorder {
   void run(const std::function<void(Attempt&)>& after = {}) {
     job.mapper = std::make_unique<FakeStep>(after);
     job.reducer = std::make_unique<FakeStep>(after);
-    TaskSet tasks{splits.splits, splits.total, given_up_maps, job.spec.reduces > 0 ? &outputs : nullptr, {},
-                  &outputs};
+    TaskSet tasks{.maps = splits.splits,
+                  .maps_in_job = splits.total,
+                  .given_up_maps = given_up_maps,
+                  .map_sink = job.spec.reduces > 0 ? &outputs : nullptr,
+                  .reduce_source = &outputs};
     for (int partition = 0; std::cmp_less(partition, job.spec.reduces); ++partition)
       tasks.reduces.push_back(partition);
     Executor(job, tasks, committer, *this, [this](const Event& event) { state.apply(event); }).run();
