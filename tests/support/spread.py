@@ -20,12 +20,12 @@ SUM = r"""awk -F'\t' 'NR > 1 && $1 "" != k { print k "\t" n; n = 0 } { k = $1 ""
 
 
 def slow(sh: Shell, name: str) -> None:
-    """Writes a cat that seems well worth spreading, since it waits at its 40th line, unless $QUICK is set."""
+    """Writes a cat that seems well worth spreading, since it waits twice early on, unless $QUICK is set."""
     script(
         sh,
         name,
         """test -z "$QUICK" || exec cat
-        exec perl -ne 'print; select(undef, undef, undef, 0.25) if $. == 40'""",
+        exec perl -ne 'print; select(undef, undef, undef, 0.15) if $. == 40 || $. == 500'""",
     )
 
 

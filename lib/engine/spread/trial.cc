@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <future>
-#include <numeric>
 
 #include "base/text.h"
 #include "conf/keys.h"
+#include "spread/evidence.h"
 #include "spread/piece.h"
 
 namespace pipes {
 namespace {
-
-using Units = std::span<const Unit>;
 
 constexpr uint64_t kFirstSampleBytes = 64 << 10;
 
@@ -76,13 +74,9 @@ std::vector<Record> records_of(std::span<const Probe> probes) {
   return all;
 }
 
-bool same_record(const Record& a, const Record& b) { return a.key == b.key && a.value == b.value; }
+bool same_records(Records a, Records b) { return std::ranges::equal(a, b, same_record); }
 
-bool same_records(std::span<const Record> a, std::span<const Record> b) {
-  return std::ranges::equal(a, b, same_record);
-}
-
-std::vector<Record> sorted_by(const KeyOrder& order, std::span<const Record> records) {
+std::vector<Record> sorted_by(const KeyOrder& order, Records records) {
   std::vector<std::pair<std::string, Record>> keyed;
   Buffer sort_key;
   for (const Record& record : records) {
@@ -97,20 +91,21 @@ std::vector<Record> sorted_by(const KeyOrder& order, std::span<const Record> rec
   return sorted;
 }
 
-std::set<std::string_view> keys_in(std::span<const Record> records) {
+std::set<std::string_view> keys_in(Records records) {
   std::set<std::string_view> found;
   for (const Record& record : records) found.insert(record.key);
   return found;
 }
 
-// The unit whose key is most like the one before, which is where a reducer that groups by less would suffer.
+// The unit near the middle whose key is most like the one before, which is where a reducer that groups by
+// less would suffer.
 size_t riskiest_start(Units units) {
   const auto shared_bytes = [&](size_t index) {
     const std::string_view key = units[index].front().key;
     return std::ranges::mismatch(key, units[index - 1].back().key).in1 - key.begin();
   };
   size_t best = units.size() / 2;
-  for (size_t i = 1; i < units.size(); ++i) {
+  for (size_t i = best - units.size() / 8; i < units.size() / 2 + units.size() / 8; ++i) {
     if (shared_bytes(i) > shared_bytes(best)) best = i;
   }
   return best;
@@ -123,38 +118,73 @@ class Tester {
 
   // Returns false if the program wrote nothing, which proves nothing. Throws Refusal.
   bool test(Units sample) {
-    std::vector<Unit> units(sample.begin(), sample.end());
-    size_t single = units.size() / 2;
-    if (trial_.role == Role::kMapper) {
-      // Records that come twice, near and far, show a mapper that remembers them.
-      units.insert(units.begin() + static_cast<ptrdiff_t>(single) + 1, sample[single]);
-      std::ranges::copy(sample.subspan(1, std::min<size_t>(8, sample.size() - 1)), std::back_inserter(units));
-      ++single;
-    } else {
-      single = riskiest_start(units);
-    }
-    const Units all = units;
-    std::vector<Units> inputs = {all, all.subspan(single, 1), all.first(single)};
-    if (single + 1 < all.size()) inputs.push_back(all.subspan(single + 1));
-    std::vector<Probe> probes = run_all(inputs, inputs[0]);
-    measure(probes[0].seconds, probes[1].seconds, weight_of_units(all));
-    std::swap(inputs[1], inputs[2]);
-    std::swap(probes[1], probes[2]);
-    compare(probes[0], std::span(probes).subspan(1));
-
-    if (probes[2].written.size() > 0) return true;
-    for (size_t i = probes.size() - 1; i > 0; --i) {
-      if (probes[i].written.size() == 0) continue;
-      narrow_down(inputs[i], std::move(probes[i]));
-      return true;
-    }
-    return false;
+    return trial_.role == Role::kMapper ? test_mapper(sample) : test_reducer(sample);
   }
 
  private:
+  // Each record comes twice, which shows a mapper that remembers or counts them.
+  bool test_mapper(Units sample) {
+    std::vector<Unit> doubles;
+    for (const Unit unit : sample) doubles.insert(doubles.end(), 2, unit);
+    const Units all = doubles;
+    const auto [whole, last] = run_whole_and_tail(all, all.last(1));
+    const std::vector<Record> written = whole.written.records();
+    if (written.empty() && last.written.size() == 0) return false;
+    if (last.written.size() > 0 ? is_doubled(written, last.written.records())
+                                : is_doubled(written, run_likely_source(sample, written).written.records()))
+      return true;
+
+    const size_t half = (sample.size() - 1) | 1;  // Odd, so that it parts two equal records.
+    const std::vector<Units> inputs = {all.first(half), all.first(all.size() - 2).subspan(half)};
+    std::vector<Probe> pieces = run_all(inputs, {});
+    pieces.insert(pieces.end(), {last, last});
+    compare(whole, pieces);
+    if (last.written.size() == 0) narrow_down(inputs, pieces);
+    return true;
+  }
+
+  bool test_reducer(Units all) {
+    const size_t cut = riskiest_start(all);
+    const std::vector<Units> inputs = {all.first(cut), all.subspan(cut)};
+    const auto [whole, tail] = run_whole_and_tail(all, inputs[1]);
+    const std::vector<Record> written = whole.written.records();
+    if (is_one_for_one(all, written, inputs[1], tail.written.records())) return true;
+
+    const std::vector<Probe> pieces = {run_all({inputs[0]}, {})[0], tail};
+    compare(whole, pieces);
+    if (written.empty()) return false;
+    const Probe single = run_likely_source(all, written);
+    if (single.written.size() == 0 || !contains(written, single.written.records()))
+      narrow_down(inputs, pieces);
+    return true;
+  }
+
+  // Also measures the program.
+  std::pair<Probe, Probe> run_whole_and_tail(Units whole, Units tail) {
+    constexpr double kNoiseSeconds = 0.004;
+    std::vector<Probe> probes = run_all({whole, tail}, whole);
+    const double head_seconds = probes[0].seconds - probes[1].seconds;
+    const auto tail_weight = static_cast<double>(weight_of_units(tail));
+    Pace& pace = trial_.pace;
+    if (head_seconds > kNoiseSeconds + probes[1].seconds / 8)
+      pace.seconds_per_byte = head_seconds / (static_cast<double>(weight_of_units(whole)) - tail_weight);
+    const double shorter = std::min(probes[0].seconds, probes[1].seconds);
+    pace.start_seconds = std::max(shorter - tail_weight * pace.seconds_per_byte, shorter / 8);
+    return {std::move(probes[0]), std::move(probes[1])};
+  }
+
+  // A late one, since a program that stops after its first records also writes for an early one.
+  Probe run_likely_source(Units units, Records written) {
+    const std::optional<size_t> index = likely_source(units, units.size() * 3 / 4, written);
+    return index ? std::move(run_all({units.subspan(*index, 1)}, {})[0]) : Probe(0);
+  }
+
   // A filter that skips a header passes if it would have dropped each piece's first record anyway. So what
   // gave output is cut again and again, until a single unit gives some.
-  void narrow_down(Units units, Probe whole) {
+  void narrow_down(std::span<const Units> inputs, std::span<const Probe> outputs) {
+    const size_t productive = outputs[1].written.size() > 0 ? 1 : 0;
+    Units units = inputs[productive];
+    Probe whole = outputs[productive];
     for (size_t least = 1; units.size() > 1;) {
       const size_t head = std::min(std::max(units.size() / whole.written.size(), least), units.size() / 2);
       const std::vector<Units> halves = {units.first(head), units.subspan(head)};
@@ -165,14 +195,6 @@ class Tester {
       units = halves[kept];
       whole = std::move(probes[kept]);
     }
-  }
-
-  void measure(double whole_seconds, double single_seconds, uint64_t weight) const {
-    constexpr double kNoiseSeconds = 0.004;
-    const double work_seconds = whole_seconds - single_seconds;
-    if (work_seconds > kNoiseSeconds + single_seconds / 8)
-      trial_.pace.seconds_per_byte = work_seconds / static_cast<double>(weight);
-    trial_.pace.start_seconds = std::min(whole_seconds, single_seconds);
   }
 
   std::vector<Probe> run_all(const std::vector<Units>& inputs, Units whole) {
@@ -239,7 +261,7 @@ class Tester {
   }
 
   // A mapper that sums in a table writes the same keys from pieces, only more often.
-  bool reduce_alike(std::span<const Record> of_whole, std::span<const Record> of_pieces) const {
+  bool reduce_alike(Records of_whole, Records of_pieces) const {
     if (trial_.role != Role::kMapper || trial_.job.spec.reduces == 0) return false;
     const std::unique_ptr<KeyOrder> order = make_key_order(trial_.job.settings, output_schema_.key);
     const std::vector<Record> whole = sorted_by(*order, of_whole);
@@ -279,6 +301,7 @@ std::optional<std::string> try_in_pieces(const Trial& trial, const Sample& sampl
     // The test is a small part of one core's share of the work. It grows only for a program that is quick
     // and silent.
     uint64_t weight = std::min(kFirstSampleBytes, sample.input_weight / (16 * trial.cores));
+    if (trial.role == Role::kMapper) weight /= 2;  // It gets each record twice.
     for (Units taken; taken.size() < units.size(); weight = 8 * weight_of_units(taken)) {
       taken = first_units(units, weight);
       if (tester.test(taken)) return std::nullopt;

@@ -131,6 +131,13 @@ UNFIT_MAPPERS = {
     "old name of the file": "sed \"s|$|${map_input_file##*/}|\"",
     "hidden file name": "name=$(env | sed -n 's|^mapreduce_map_in.*_file=.*/||p'); sed \"s|$|$name|\"",
     "repeats dropped": "awk '!seen[$1]++'",
+    "repeats dropped by a filter": "grep '^key00' | awk '!seen[$1]++'",
+    "line numbers in a filter": "grep -n '^key0'",
+    "the first lines": "sed -n 1,10p | cut -c 1-4",
+    "every third line": "sed -n 1~3p",
+    "lines in pairs": "paste - -",
+    "a footer": "cat; echo end",
+    "the line before": "awk '{ print $1 \"\\t\" last; last = $1 }'",
     "a count at the end": "awk '{ print } END { print \"lines\\t\" NR }'",
     "side file": 'cat; to=${mapreduce_task_output_dir#file:}; mkdir -p "$to"; touch "$to/side"',
 }
@@ -147,6 +154,10 @@ UNFIT_REDUCERS = {
     "total": "awk '{ print; n += $2 } END { print \"total\\t\" n }'",
     "only a total": "wc -l",
     "top ten": "\"$HERE/sum\" | sort -k2,2nr -k1,1 | sed -n 1,10p",
+    "the last key forgotten": "\"$HERE/sum\" | sed '$d'",
+    "the last key forgotten by a filter": "\"$HERE/sum\" | sed '$d' | grep '^key..3'",
+    "sorted by count": "\"$HERE/sum\" | sort -k2,2nr",
+    "a footer": "cat; echo end",
     "header": "echo 'key value'; cat",
     "rank": "\"$HERE/sum\" | awk '{ print $1 \"\\t\" NR }'",
     "sorted again": "\"$HERE/sum\" | sort -r",
@@ -159,6 +170,22 @@ def test_a_reducer_that_does_not_treat_each_key_alone_is_left_whole(sh, body):
     log = both(sh, "-mapper ./slow -reducer ./reduce")
     assert len(warnings_in(log)) == 1 and "each reducer whole" in log
     assert added(log, "reducer") == 0 < added(log, "mapper")
+
+
+@pytest.mark.parametrize(
+    ("mapper", "reducer"),
+    [
+        ("grep '^key.[0-2]'", "\"$HERE/sum\" | grep '^key..[0-2]'"),
+        ("sed -n 's/^key.[0-2].*\\t/\\U&/p'", "sed 's/.*/&\\n&/'"),
+        ("sed 's/^key\\(..\\).*/key\\1\\t1/'", "sed -n 's/^key.[0-4].*/none/p'"),
+    ],
+    ids=["filters", "changed keys and more lines", "few different lines"],
+)
+def test_programs_that_write_more_or_less_than_they_read_pass(sh, mapper, reducer):
+    script(sh, "map", f'"$HERE/slow" | {mapper}; true')
+    script(sh, "reduce", f"{reducer}; true")
+    log = both(sh, "-mapper ./map -reducer ./reduce")
+    assert added(log, "mapper") > 0 and not warnings_in(log)
 
 
 def test_a_shipped_module_that_names_the_input_file_is_found(sh):
