@@ -9,7 +9,7 @@
 #include "conf/keys.h"
 #include "record/block.h"
 #include "reuse/map_settings.h"
-#include "reuse/program_scan.h"
+#include "ship/program_scan.h"
 #include "storage/storage.h"
 #include "storage/sync.h"
 
@@ -63,7 +63,7 @@ class IngredientList {
     size_t next = 0;
     for (const StepSpec* step : {&job_.spec.mapper, &job_.spec.combiner}) {
       if (step->kind == StepSpec::Kind::kCommand || step->kind == StepSpec::Kind::kPipesProgram)
-        scan_.add_program(job_.programs.at(next++), job_.context);
+        scan_.add_program(job_.programs.at(next++));
       scan_.add_words(step->text);
     }
   }
@@ -138,7 +138,7 @@ class IngredientList {
   const Job& job_;
   const Manifest& manifest_;
   Provenance& provenance_;
-  ProgramScan scan_;
+  ProgramScan scan_{job_.context, job_.settings};
   std::string setting_values_;  // Of those that count, the mapper's and the combiner's commands among them.
 };
 

@@ -8,6 +8,7 @@
 #include "execute/task_queue.h"
 #include "folder/saved_run.h"
 #include "ship/side_files.h"
+#include "spread/spreader.h"
 
 namespace pipes {
 namespace {
@@ -184,6 +185,8 @@ void Reuse::take_map(Pair pair, OutputCommitter& committer, JobReport& report) {
 
 // Programs put the task's number in the names of their own files, and only the host's part can be renamed.
 std::optional<std::string> Reuse::tie_to_earlier_job(Pair pair, const std::string& result) const {
+  if (JobFolder::counters_in(result).find(kMapsSummedInPieces))
+    return "--spread had cut the input of a mapper that sums in a table";
   std::vector<std::string> own_files = output_names_in(result);
   if (host_writes_map_parts(job_)) std::erase(own_files, part_name(job_, pair.earlier_task));
   if (!own_files.empty() && pair.task != pair.earlier_task)

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "spread/piece.h"
 #include "spread/portions.h"
+#include "spread/spreader.h"
 
 namespace pipes {
 namespace {
@@ -50,6 +51,7 @@ class Dealer final : private RecordSource {
     }
     stop_threads();
     if (error_) report_failure();
+    if (pieces_.size() > 1 && program_.rests_on_reducer) attempt_.counters.add(kMapsSummedInPieces, 1);
   }
 
  private:
@@ -153,13 +155,15 @@ class Dealer final : private RecordSource {
   }
 
   // What is in a pipe cannot be taken back. So while other processes may yet be started, the first one of a
-  // program that may be slow gets only its share.
+  // program that may be slow gets only its share. Not for long, since the test may wait for a lock that it
+  // holds.
   void hold_back_first(Verdict verdict) {
+    constexpr double kMostSeconds = 2;
     const Portion& portion = first_.portion;
     const size_t spare = program_.cores.count();
     const bool may_be_slow = program_.pace.start_seconds == 0 || program_.pace.seconds_per_byte > 0;
-    const bool holds = pieces_.size() == 1 && could_use_cores(portion) && may_be_slow &&
-                       (!is_at_end_ || verdict == Verdict::kUnderWay) &&
+    const bool holds = pieces_.size() == 1 && age_.seconds() < kMostSeconds && could_use_cores(portion) &&
+                       may_be_slow && (!is_at_end_ || verdict == Verdict::kUnderWay) &&
                        portion.unsent(known_) <= spare * kInFlightBytes;
     const uint64_t place = holds ? known_ / (spare + 1) : Portion::kOpenEnd;
     if (std::exchange(held_at_, place) <= portion.next() && place > portion.next()) changed_.notify_all();
@@ -368,6 +372,7 @@ class Dealer final : private RecordSource {
   Flag stop_;
   std::thread reader_;
   uint64_t packed_weight_ = 0;  // The reader's, of records that are in no block yet.
+  const Stopwatch age_;
   Stopwatch since_heartbeat_;
 
   std::mutex mutex_;

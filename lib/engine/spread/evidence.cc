@@ -24,20 +24,50 @@ bool holds_text(Unit unit, std::string_view text) {
          unit[0].value.find(text) != std::string_view::npos;
 }
 
-}  // namespace
+bool is_twice(Records both, Records one) {
+  return std::ranges::equal(both.first(one.size()), one, same_record) &&
+         std::ranges::equal(both.last(one.size()), one, same_record);
+}
 
-bool contains(Records whole, Records part) { return count_places(whole, part) > 0; }
-
-bool is_doubled(Records of_doubles, Records of_one) {
-  std::vector<Record> twice(of_one.begin(), of_one.end());
-  twice.insert(twice.end(), of_one.begin(), of_one.end());
-  if (of_one.empty() || count_places(of_doubles, twice) != 1) return false;
+bool is_all_in_pairs(Records records) {
   std::set<std::pair<std::string_view, std::string_view>> unpaired;
-  for (const Record& record : of_doubles) {
+  for (const Record& record : records) {
     if (const auto [place, is_new] = unpaired.emplace(record.key, record.value); !is_new)
       unpaired.erase(place);
   }
   return unpaired.empty();
+}
+
+}  // namespace
+
+bool contains(Records whole, Records part) { return count_places(whole, part) > 0; }
+
+bool starts_with(Records whole, Records part) {
+  return std::ranges::mismatch(whole, part, same_record).in2 == part.end();
+}
+
+bool is_doubled(Records of_doubles, size_t count, Records of_ends) {
+  if (of_doubles.size() < 2 * of_ends.size() || !is_all_in_pairs(of_doubles)) return false;
+  for (size_t cut = 1; cut < of_ends.size(); ++cut) {
+    const Records last = of_ends.first(cut);
+    const Records first = of_ends.subspan(cut);
+    if (!is_twice(of_doubles.first(2 * first.size()), first) || !is_twice(of_doubles.last(2 * cut), last))
+      continue;
+    // Ends that could be any record's say nothing of what was left out between them.
+    return !std::ranges::equal(first, last, same_record) &&
+           (of_doubles.size() == 2 * count || count_places(of_doubles, of_doubles.last(2 * cut)) == 1);
+  }
+  return false;
+}
+
+std::vector<Unit> likely_ends(Units units, Records output) {
+  if (output.empty()) return {};
+  const auto first =
+      std::ranges::find_if(units, [&](Unit unit) { return holds_text(unit, output.front().key); });
+  const auto last = std::find_if(units.rbegin(), units.rend(),
+                                 [&](Unit unit) { return holds_text(unit, output.back().key); });
+  if (first == units.end() || last == units.rend()) return {};
+  return {*last, *first};
 }
 
 bool is_one_for_one(Units whole, Records of_whole, Units tail, Records of_tail) {

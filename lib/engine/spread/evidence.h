@@ -14,10 +14,15 @@ using Units = std::span<const Unit>;
 inline bool same_record(const Record& a, const Record& b) { return a.key == b.key && a.value == b.value; }
 
 bool contains(Records whole, Records part);
+bool starts_with(Records whole, Records part);
 
-// Whether a mapper that got each record twice wrote everything twice, and at one place just what it writes
-// for one of those records alone.
-bool is_doubled(Records of_doubles, Records of_one);
+// `of_doubles` is what a mapper wrote for `count` records, each of which it got twice. `of_ends` is what it
+// wrote for the last of them and then the first, or for the last and the first that give any output.
+// Returns whether it wrote everything twice, starting as for that first record and ending as for that last.
+bool is_doubled(Records of_doubles, size_t count, Records of_ends);
+
+// The last and the first of `units` that hold the last and the first key of `output`, if there are such.
+std::vector<Unit> likely_ends(Units units, Records output);
 
 // Whether a reducer wrote one record for each unit, or for each record, both of the whole and of its tail,
 // and the same for that tail in both runs.

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "conf/keys.h"
+#include "ship/program_scan.h"
 
 namespace pipes {
 namespace {
@@ -55,12 +56,15 @@ class VariableFinder {
 std::optional<std::string> find_input_variable(const Job& job) {
   VariableFinder finder;
   const Program& mapper = job.programs[0];
-  std::deque<SideFile> files;
   for (const std::string& word : mapper.words) {
     if (const std::string* const name = finder.in_text(word)) return "its command names " + *name;
-    if (word.starts_with('/') && is_visible_file(word) && word != mapper.file) files.push_back({word, word});
   }
-  if (!mapper.file.starts_with("/usr/bin/")) files.push_back({mapper.words[0], mapper.file});
+  ProgramScan scan(job.context, job.settings);
+  scan.add_program(mapper);
+  std::deque<SideFile> files;
+  for (const auto& [name, path] : scan.files()) {
+    if (!path.starts_with("/usr/bin/")) files.push_back({name, path});
+  }
   files.insert(files.end(), job.context.links.begin(), job.context.links.end());
   for (size_t i = 0; i < std::min(files.size(), kMostFiles); ++i) {
     const SideFile& file = files[i];

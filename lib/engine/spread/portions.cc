@@ -35,6 +35,6 @@ void Portion::teach(Pace& pace) const {
 
 double least_piece_seconds(const Pace& pace) { return std::max(0.04, 2 * pace.start_seconds); }
 
-double usual_piece_seconds(const Pace& pace) { return std::max(0.5, 20 * pace.start_seconds); }
+double usual_piece_seconds(const Pace& pace) { return std::max(2.0, 40 * pace.start_seconds); }
 
 }  // namespace pipes

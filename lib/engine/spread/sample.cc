@@ -7,7 +7,9 @@ namespace {
 
 // A test reads the first 64 KiB. The rest is for a program that writes seldom.
 constexpr size_t kUsualSampleBytes = size_t{4} << 20;
-constexpr size_t kMostUnitBytes = size_t{8} << 10;
+
+// Long units are cut to lengths in no order, or a reducer that ranks keys would find them all tied.
+size_t most_bytes_of_unit(size_t index) { return (2 << 10) + index * 3797 % (6 << 10); }
 
 }  // namespace
 
@@ -41,7 +43,8 @@ void Sample::add(const Batch& batch) {
       starts_.push_back(list_.size());
       unit_start_bytes_ = list_.memory_bytes();
     }
-    if (list_.memory_bytes() - unit_start_bytes_ < kMostUnitBytes) list_.add(batch.records[i]);
+    if (list_.memory_bytes() - unit_start_bytes_ < most_bytes_of_unit(starts_.size()))
+      list_.add(batch.records[i]);
   }
   cuts_->pass(batch.records);
 }

@@ -51,6 +51,7 @@ class SpreadProgram {
   Pace pace;
   std::span<const NumberedSplit> splits_to_test;  // Tested once a map runs, and not if all are done already.
   std::atomic<uint64_t> added_processes = 0;
+  std::atomic<bool> rests_on_reducer = false;  // As Trial's.
 
  private:
   void start_test(std::function<std::optional<std::string>()> test);

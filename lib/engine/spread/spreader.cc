@@ -10,6 +10,13 @@ namespace {
 constexpr uint64_t kSmallSplitBytes = 4 << 20;
 constexpr uint64_t kMostSharedBytes = 64 << 20;
 
+constexpr std::string_view kNoRoom = "cannot be tested within the job's limit on running tasks";
+
+// The test runs two processes beside those of the tasks.
+bool has_room_for_test(const PhaseSpec& phase, size_t running_tasks) {
+  return running_tasks + 2 <= phase.running_limit;
+}
+
 // Sorted input exists only as it flows to a task, so the test's sample is copied from it on the way.
 class SampledInput final : public RecordSource {
  public:
@@ -100,13 +107,15 @@ void Spreader::begin_maps(std::span<const NumberedSplit> maps, size_t cores, boo
   if (!shares && (cores == 1 || bytes < kTinyInputBytes)) return;
   if (!job_.spec.host_reads) return mapper_->refuse("reads its input itself");
   if (job_.spec.reduces == 0 && !job_.spec.host_writes) return mapper_->refuse("writes its output itself");
+  if (!has_room_for_test(job_.spec.map, std::min(cores, maps.size()))) return mapper_->refuse(kNoRoom);
   mapper_->splits_to_test = maps;
 }
 
 void Spreader::begin_reduces(size_t reduces, size_t cores) {
   cores_.begin_phase(cores, reduces);
-  if (reducer_ != nullptr && reduces > 0 && !job_.spec.host_writes)
-    reducer_->refuse("writes its output itself");
+  if (reducer_ == nullptr || reduces == 0 || cores == 1) return;
+  if (!job_.spec.host_writes) return reducer_->refuse("writes its output itself");
+  if (!has_room_for_test(job_.spec.reduce, std::min(cores, reduces))) reducer_->refuse(kNoRoom);
 }
 
 std::span<const NumberedSplit> Spreader::take_maps() {

@@ -15,6 +15,9 @@ struct Job;
 class Shelf;
 class SpreadProgram;
 
+// Counts the maps whose records are not those of a plain run, and are right only for this job's reducer.
+inline constexpr CounterName kMapsSummedInPieces = {"Spread", "Maps summed in pieces"};
+
 // What --spread does for one job. Its tasks stay what they are, but a task's program may run as several
 // processes, and small maps may share one. Any thread may call it between begin and end.
 class Spreader {

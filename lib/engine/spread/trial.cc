@@ -1,6 +1,7 @@
 #include "spread/trial.h"
 
 #include <algorithm>
+#include <array>
 #include <future>
 
 #include "base/text.h"
@@ -122,31 +123,37 @@ class Tester {
   }
 
  private:
-  // Each record comes twice, which shows a mapper that remembers or counts them.
+  // Each record comes twice, which shows a mapper that remembers or counts them. The last and the first come
+  // again in that order, which shows one that sorts them or keeps only some.
   bool test_mapper(Units sample) {
     std::vector<Unit> doubles;
     for (const Unit unit : sample) doubles.insert(doubles.end(), 2, unit);
     const Units all = doubles;
-    const auto [whole, last] = run_whole_and_tail(all, all.last(1));
+    const auto [whole, ends] = run_whole_and_part(all, std::array{sample.back(), sample.front()});
     const std::vector<Record> written = whole.written.records();
-    if (written.empty() && last.written.size() == 0) return false;
-    if (last.written.size() > 0 ? is_doubled(written, last.written.records())
-                                : is_doubled(written, run_likely_source(sample, written).written.records()))
+    if (written.empty() && ends.written.size() == 0) return false;
+    if (is_doubled(written, sample.size(), ends.written.records())) return true;
+    if (const std::vector<Unit> likely = likely_ends(sample, written);
+        ends.written.size() < 2 && !likely.empty() &&
+        is_doubled(written, sample.size(), run_all({likely}, {})[0].written.records()))
       return true;
 
     const size_t half = (sample.size() - 1) | 1;  // Odd, so that it parts two equal records.
-    const std::vector<Units> inputs = {all.first(half), all.first(all.size() - 2).subspan(half)};
-    std::vector<Probe> pieces = run_all(inputs, {});
-    pieces.insert(pieces.end(), {last, last});
+    const std::vector<Units> inputs = {all.first(half), all.first(all.size() - 1).subspan(half), all.last(1)};
+    const std::vector<Probe> pieces = run_all(inputs, {});
     compare(whole, pieces);
-    if (last.written.size() == 0) narrow_down(inputs, pieces);
+    if (written.empty()) return false;
+    const std::vector<Record> of_last = pieces.back().written.records();
+    if (of_last.empty()) narrow_down(inputs, pieces);
+    if (!trial_.rests_on_reducer && !starts_with(ends.written.records(), of_last))
+      compare(ends, std::array{pieces.back(), run_all({all.first(1)}, {})[0]});
     return true;
   }
 
   bool test_reducer(Units all) {
     const size_t cut = riskiest_start(all);
     const std::vector<Units> inputs = {all.first(cut), all.subspan(cut)};
-    const auto [whole, tail] = run_whole_and_tail(all, inputs[1]);
+    const auto [whole, tail] = run_whole_and_part(all, inputs[1]);
     const std::vector<Record> written = whole.written.records();
     if (is_one_for_one(all, written, inputs[1], tail.written.records())) return true;
 
@@ -160,16 +167,16 @@ class Tester {
   }
 
   // Also measures the program.
-  std::pair<Probe, Probe> run_whole_and_tail(Units whole, Units tail) {
+  std::pair<Probe, Probe> run_whole_and_part(Units whole, Units part) {
     constexpr double kNoiseSeconds = 0.004;
-    std::vector<Probe> probes = run_all({whole, tail}, whole);
-    const double head_seconds = probes[0].seconds - probes[1].seconds;
-    const auto tail_weight = static_cast<double>(weight_of_units(tail));
+    std::vector<Probe> probes = run_all({whole, part}, whole);
+    const double rest_seconds = probes[0].seconds - probes[1].seconds;
+    const auto part_weight = static_cast<double>(weight_of_units(part));
     Pace& pace = trial_.pace;
-    if (head_seconds > kNoiseSeconds + probes[1].seconds / 8)
-      pace.seconds_per_byte = head_seconds / (static_cast<double>(weight_of_units(whole)) - tail_weight);
+    if (rest_seconds > kNoiseSeconds + probes[1].seconds / 8)
+      pace.seconds_per_byte = rest_seconds / (static_cast<double>(weight_of_units(whole)) - part_weight);
     const double shorter = std::min(probes[0].seconds, probes[1].seconds);
-    pace.start_seconds = std::max(shorter - tail_weight * pace.seconds_per_byte, shorter / 8);
+    pace.start_seconds = std::max(shorter - part_weight * pace.seconds_per_byte, shorter / 8);
     return {std::move(probes[0]), std::move(probes[1])};
   }
 
@@ -223,7 +230,7 @@ class Tester {
     Attempt attempt(job.context, id, job.settings, trial_.stop);
     if (role == Role::kMapper) {
       const std::vector<std::string>& names = trial_.file_names;
-      attempt.conf.set(keys.input_file, literal(names[piece == 0 ? 0 : 1 + piece % (names.size() - 1)]));
+      attempt.conf.set(keys.input_file, literal(names[piece % names.size()]));
       attempt.conf.set(keys.input_start, piece);
       attempt.conf.set(keys.input_length, piece + 1);
     }
@@ -272,9 +279,14 @@ class Tester {
     const auto reduce = [this](Unit sorted) {
       return run(*trial_.reducer, Role::kReducer, 0, UnitSource(output_schema_, {&sorted, 1}));
     };
-    std::future<Probe> reduced_whole = std::async(launch(), reduce, Unit(whole));
+    const bool may_run_two = trial_.job.spec.reduce.running_limit > 1;
+    std::future<Probe> reduced_whole =
+        std::async(may_run_two ? launch() : std::launch::deferred, reduce, Unit(whole));
     const Probe reduced_pieces = reduce(pieces);
-    return same_records(reduced_whole.get().written.records(), reduced_pieces.written.records());
+    const bool has_agreed_before = trial_.rests_on_reducer.exchange(true);
+    // A reducer with a threshold may write nothing for either.
+    return same_records(reduced_whole.get().written.records(), reduced_pieces.written.records()) &&
+           (reduced_pieces.written.size() > 0 || has_agreed_before);
   }
 
   std::string quote(const Record& record) const {

@@ -16,14 +16,16 @@ struct Trial {
   const Step& step;
   const Step* reducer;  // Judges a mapper that sums in a table. May be null.
 
-  // The task that the whole sample is run as. Pieces of a map's are run as other tasks, of other files.
+  // The task that the whole sample is run as. Pieces of a map's are run as other tasks, and each run is told
+  // the next of these names.
   int task;
   std::vector<std::string> file_names;
 
   size_t cores;
   size_t budget_bytes;  // For what one run writes.
   const Flag& stop;
-  Pace& pace;  // Set from the first runs.
+  Pace& pace;                           // Set from the first runs.
+  std::atomic<bool>& rests_on_reducer;  // Set if the mapper's records are not the same from pieces.
 };
 
 // Nothing if the program passes, or else why it does not, in words that follow its role's name. Throws

@@ -176,6 +176,35 @@ def test_a_module_that_the_mapper_imports_counts_even_if_it_is_the_reducer_or_is
 
 
 @pytest.mark.parametrize(
+    ("mapper", "edited"),
+    [
+        ("python3 -SB $PWD/app/dotted.py", "app/plain/word.py"),
+        ("python3 -SB $PWD/app/from_folder.py", "app/plain/word.py"),
+        ("python3 -SB $PWD/app", "app/__main__.py"),
+        ("python3 -SBc 'import r'", "r.py"),
+        ("python3 -SB -m r", "r.py"),
+        ("sh -c 'cd $PWD/app && python3 -SB plain/word.py'", "app/plain/word.py"),
+        ("sh -c 'python3 -SB \\$APP/__main__.py'", "app/__main__.py"),
+        ("sh -c 'python3 -SB \\${GIVEN}/word.py'", "app/plain/word.py"),
+        ("sh -c 'python3 -SB ~/app/__main__.py'", "app/__main__.py"),
+        ("awk -f$PWD/app/p.awk", "app/p.awk"),
+    ],
+)
+def test_the_mappers_code_counts_however_its_command_leads_to_it(sh, mapper, edited):
+    for name in ("app/plain/word.py", "app/__main__.py", "r.py"):
+        write(sh, name, "print('old')\n")
+    write(sh, "app/dotted.py", "import plain.word\n")
+    write(sh, "app/from_folder.py", "from plain import word\n")
+    write(sh, "app/p.awk", 'END { print "old" }\n')
+    sh("rm in/b in/c")
+    flags = f'-mapper "{mapper}" -reducer "sh -c \'cat; : r.py\'" -cmdenv GIVEN=$PWD/app/plain'
+    command = f"HOME=$PWD APP=$PWD/app {submit(flags, '-files r.py')}"
+    run(sh, f"{command} --job-dir old")
+    assert "Reused 1 of 1" in run(sh, f"{command} --reuse old")[0]
+    assert run(sh, f"sed -i s/old/new/ {edited}; {command} --reuse old")[1]["part-00000"] == b"new\t\n"
+
+
+@pytest.mark.parametrize(
     ("body", "generic", "change", "what"),
     [
         ("echo $DAY", "", "export DAY=2", "the environment variable DAY"),

@@ -127,13 +127,16 @@ UNFIT_MAPPERS = {
     "header": "tail -n +2",
     "header before a filter": "tail -n +2 | grep '^key00'",
     "line numbers": "awk '{ print $1 \"\\t\" NR }'",
-    "file name": "sed \"s|$|${mapreduce_map_input_file##*/}|\"",
-    "old name of the file": "sed \"s|$|${map_input_file##*/}|\"",
+    "file name": 'sed "s|$|${mapreduce_map_input_file##*/}|"',
+    "old name of the file": 'sed "s|$|${map_input_file##*/}|"',
     "hidden file name": "name=$(env | sed -n 's|^mapreduce_map_in.*_file=.*/||p'); sed \"s|$|$name|\"",
     "repeats dropped": "awk '!seen[$1]++'",
     "repeats dropped by a filter": "grep '^key00' | awk '!seen[$1]++'",
     "line numbers in a filter": "grep -n '^key0'",
     "the first lines": "sed -n 1,10p | cut -c 1-4",
+    "the last lines": "tail",
+    "the last lines, all alike": "tail | cut -c 1-3",
+    "the last lines of a filter": "grep '^key0' | tail -n 4",
     "every third line": "sed -n 1~3p",
     "lines in pairs": "paste - -",
     "a footer": "cat; echo end",
@@ -153,14 +156,14 @@ def test_a_mapper_that_does_not_treat_each_record_alone_is_left_whole(sh, body):
 UNFIT_REDUCERS = {
     "total": "awk '{ print; n += $2 } END { print \"total\\t\" n }'",
     "only a total": "wc -l",
-    "top ten": "\"$HERE/sum\" | sort -k2,2nr -k1,1 | sed -n 1,10p",
+    "top ten": '"$HERE/sum" | sort -k2,2nr -k1,1 | sed -n 1,10p',
     "the last key forgotten": "\"$HERE/sum\" | sed '$d'",
     "the last key forgotten by a filter": "\"$HERE/sum\" | sed '$d' | grep '^key..3'",
-    "sorted by count": "\"$HERE/sum\" | sort -k2,2nr",
+    "sorted by count": '"$HERE/sum" | sort -k2,2nr',
     "a footer": "cat; echo end",
     "header": "echo 'key value'; cat",
-    "rank": "\"$HERE/sum\" | awk '{ print $1 \"\\t\" NR }'",
-    "sorted again": "\"$HERE/sum\" | sort -r",
+    "rank": '"$HERE/sum" | awk \'{ print $1 "\\t" NR }\'',
+    "sorted again": '"$HERE/sum" | sort -r',
 }
 
 
@@ -188,6 +191,62 @@ def test_programs_that_write_more_or_less_than_they_read_pass(sh, mapper, reduce
     assert added(log, "mapper") > 0 and not warnings_in(log)
 
 
+@pytest.mark.parametrize("order", ["cat", "sort"])
+def test_a_mapper_that_sorts_its_own_part_is_left_whole(sh, order):
+    sh(f"{order} in/a >b && mv b in/a")
+    script(sh, "map", '"$HERE/slow" | sort')
+    assert "each mapper whole" in both(sh, "-mapper ./map -numReduceTasks 0")
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["sort -s -k2,2nr", "awk '$2 > most { most = $2; all = \"\" } $2 == most { all = all $1 } END { print all }'"],
+)
+def test_a_reducer_that_ranks_keys_of_one_length_with_many_values_is_left_whole(sh, body):
+    pick = Random(1)
+    write(sh, "in/a", "".join(f"{pick.randrange(10, 60)}\t1\n" for _ in range(100_000)))
+    script(sh, "reduce", f'"$HERE/slow" | "$HERE/sum" | {body}')
+    assert "each reducer whole" in both(sh, "-mapper cat -reducer ./reduce")
+
+
+def test_a_reducer_that_writes_nothing_for_the_sample_does_not_vouch_for_the_mapper(sh):
+    sh("cut -f 1 in/a | split -l 20 -a 3 - in/small- && rm in/a")
+    script(sh, "map", 'test -n "$QUICK" || sleep 0.02; sort -u')
+    script(sh, "reduce", "uniq -c | awk '$1 >= 10'")
+    assert "each mapper whole" in both(sh, "-mapper ./map -reducer ./reduce")
+
+
+@pytest.mark.parametrize("word", ["small-aa", "small-az", "small-bn"])
+def test_a_mapper_that_seeks_a_word_in_its_files_name_is_left_whole(sh, word):
+    sh("split -n l/40 in/a in/small- && rm in/a")
+    script(sh, "map", f"if env | grep -q '^mapreduce_map_in.*_file=.*{word}'; then rev; else cat; fi")
+    assert "each mapper whole" in both(sh, "-mapper ./map -reducer cat")
+
+
+def test_a_script_behind_a_shell_that_names_the_input_file_is_found(sh):
+    script(sh, "map", ': $map_input_file; "$HERE/slow"')
+    assert "map names map_input_file" in both(sh, "-mapper \"sh -c 'cd $PWD && ./map'\" -reducer cat")
+
+
+def test_a_mapper_that_holds_a_lock_does_not_wait_for_its_own_test(sh):
+    both(sh, '-mapper "flock $PWD/lock cat" -numReduceTasks 0')
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_no_more_mappers_run_than_the_job_allows(sh, limit):
+    sh("split -n l/12 in/a in/small- && rm in/a && mkdir running")
+    script(sh, "map", 'cd "$HERE"; touch running/$$; sleep 0.02; ls running | wc -l >>counts; rm running/$$; cat')
+    assert "limit on running tasks" in both(sh, "-mapper ./map", f"-D mapreduce.job.running.map.limit={limit}")
+    assert max(map(int, (sh.folder / "counts").read_text().split())) <= limit
+
+
+def test_a_map_that_was_summed_in_pieces_is_not_reused(sh):
+    script(sh, "map", '"$HERE/slow" | awk \'{ n[$1] += $2 } END { for (k in n) print k "\\t" n[k] }\'')
+    assert added(log_of(sh(submit("-mapper ./map -reducer ./sum --jobs 4 --spread --job-dir old"))), "mapper") > 0
+    log = log_of(sh(f"rm -r out; QUICK=1 {submit('-mapper ./map -reducer cat --reuse old')}"))
+    assert "sums in a table" in log and (sh.folder / "out/part-00000").read_text().count("\n") == 300
+
+
 def test_a_shipped_module_that_names_the_input_file_is_found(sh):
     write(sh, "helper.py", "import os\nNAME = os.environ['map_input_file']\n")
     log = both(sh, "-mapper ./slow -reducer cat", "-files helper.py")
@@ -195,7 +254,7 @@ def test_a_shipped_module_that_names_the_input_file_is_found(sh):
 
 
 def test_a_mapper_that_sums_in_a_table_is_spread_if_the_reducer_agrees(sh):
-    script(sh, "map", "\"$HERE/slow\" | awk '{ n[$1] += $2 } END { for (k in n) print k \"\\t\" n[k] }'")
+    script(sh, "map", '"$HERE/slow" | awk \'{ n[$1] += $2 } END { for (k in n) print k "\\t" n[k] }\'')
     log = both(sh, "-mapper ./map -reducer ./sum", counters=("Map input records", "Reduce output records"))
     assert added(log, "mapper") > 0 and not warnings_in(log)
     sh("rm -r out plain")

@@ -1,4 +1,4 @@
-#include "reuse/program_scan.h"
+#include "ship/program_scan.h"
 
 #include <unistd.h>
 
@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "conf/keys.h"
 
 namespace pipes {
 namespace {
@@ -25,7 +26,7 @@ std::vector<std::string_view> words_in(std::string_view text) {
 
 // The argument itself, and its pieces as a shell's script or as --flag=VALUE. What follows a > is written.
 std::vector<std::string> paths_read_in(const std::string& argument) {
-  constexpr std::string_view kMarks = " \t\n|&;<>()'\"`=";
+  constexpr std::string_view kMarks = " \t\n|&;<>()'\"`=:,";
   std::vector<std::string> paths = {argument};
   for (size_t at = 0; (at = argument.find_first_not_of(kMarks, at)) != std::string::npos;) {
     const size_t before = at == 0 ? std::string::npos : argument.find_last_not_of(" '\"", at - 1);
@@ -69,14 +70,62 @@ bool names_file(std::string_view text, std::string_view name) {
   return false;
 }
 
-void ProgramScan::add_program(const Program& program, const JobContext& context) {
+void ProgramScan::add_program(const Program& program) {
   add_file(program.words[0], program.file);
-  for (const std::string& argument : program.words) {
-    for (const std::string& name : paths_read_in(argument)) {
-      const std::string path = as_seen_by_task(name, context);
-      if (!path.empty() && is_visible_file(path)) add_file(name, path);
+  std::vector<std::string> names = names_in(program);
+  std::set<std::string> folders;  // The command may change to any of them.
+  for (const std::string& name : names) {
+    const std::string path = as_seen_by_task(name, context_);
+    if (!path.empty() && is_visible(path) && is_folder(path)) folders.insert(path);
+  }
+  if (std::ranges::count(names, "import") + std::ranges::count(names, "-m") > 0) {
+    for (std::string module : std::vector(names)) {
+      std::ranges::replace(module, '.', '/');
+      names.insert(names.end(), {module + ".py", module + "/__init__.py", module + "/__main__.py"});
     }
   }
+  names.emplace_back("__main__.py");
+  for (const std::string& name : names) {
+    const auto add = [&](const std::string& its_name, const std::string& path) {
+      if (!path.empty() && is_visible_file(path)) add_file(its_name, path);
+    };
+    add(name, as_seen_by_task(name, context_));
+    for (const std::string& folder : folders) add(name, fmt::format("{}/{}", folder, name));
+  }
+}
+
+// Each word that may be a path, also where it is joined to a flag, as in -f/path.
+std::vector<std::string> ProgramScan::names_in(const Program& program) const {
+  std::vector<std::string> names;
+  for (const std::string& argument : program.words) {
+    for (const std::string& word : paths_read_in(argument)) {
+      names.push_back(expand(word));
+      if (word.size() > 2 && word[0] == '-' && word[1] != '-') names.push_back(expand(word.substr(2)));
+    }
+  }
+  std::erase(names, "");
+  return names;
+}
+
+// As a shell would take ~/, $NAME and ${NAME}.
+std::string ProgramScan::expand(std::string_view word) const {
+  const std::string text =
+      word.starts_with("~/") ? fmt::format("$HOME{}", word.substr(1)) : std::string(word);
+  const std::vector<std::string_view> pieces = split(text, "$");
+  std::string expanded(pieces[0]);
+  for (std::string_view piece : std::span(pieces).subspan(1)) {
+    const bool has_braces = piece.starts_with('{');
+    piece.remove_prefix(has_braces);
+    const std::string name(piece.begin(), std::ranges::find_if_not(piece, is_in_word));
+    piece.remove_prefix(std::min(name.size() + has_braces, piece.size()));
+    const char* const inherited = std::getenv(name.c_str());
+    std::string value = name == "PWD" ? "." : inherited == nullptr ? "" : inherited;
+    for (const auto& [key, given] : conf_.entries()) {
+      if (keys.command_env.covers(key) && keys.command_env.rest_of(key) == name) value = given;
+    }
+    expanded.append(value).append(piece);
+  }
+  return expanded;
 }
 
 void ProgramScan::add_words(std::string_view text) {
@@ -102,17 +151,25 @@ void ProgramScan::read_scripts(const std::string& path, const std::string& modul
   }
 }
 
-// Any word of a line that imports may be a module.
 void ProgramScan::add_imports(std::string_view script, const std::string& module_folder) {
   for (const std::string_view line : split(script, "\n")) {
     const std::vector<std::string_view> words = words_in(line.substr(0, line.find('#')));
-    if (std::ranges::count(words, "import") == 0) continue;
-    for (const std::string_view word : words) {
-      const std::string package = fmt::format("{}/{}", module_folder, word);
-      const std::string path = is_python_package(package) ? package : package + ".py";
-      if (!is_visible(path)) continue;
-      files_.emplace(base_name(path), path);
-      read_scripts(path, module_folder);
+    if (std::ranges::count(words, "import") > 0) add_modules(words, module_folder, "");
+  }
+}
+
+// Any word of a line that imports may be a module, or a plain folder that holds one of the later words.
+void ProgramScan::add_modules(std::span<const std::string_view> words, const std::string& module_folder,
+                              const std::string& inner_folder) {
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string name = inner_folder + std::string(words[i]);
+    const std::string package = fmt::format("{}/{}", module_folder, name);
+    const std::string suffix = is_python_package(package) ? "" : ".py";
+    if (is_visible(package + suffix)) {
+      files_.emplace(name + suffix, package + suffix);
+      read_scripts(package + suffix, module_folder);
+    } else if (is_visible(package) && is_folder(package)) {
+      add_modules(words.subspan(i + 1), module_folder, name + "/");
     }
   }
 }
