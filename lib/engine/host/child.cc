@@ -157,10 +157,23 @@ void Child::write(int fd, std::string_view bytes, FilePlace place) {
     const bool is_closed = size < 0 && errno != EAGAIN && errno != EINTR;
     pollfd fds[] = {{stop_feeding_.fd(), POLLIN, 0}, {fd, POLLOUT, 0}};
     feeder_ = Feeder::kWaiting;
+    if (!is_closed && setup_.stdin_fd >= 0) let_pipe_drain();
     poll(fds, is_closed ? 1 : 2, -1);
     feeder_ = Feeder::kBusy;
   }
   if (!bytes.empty() && (dropped_bytes_ += bytes.size()) > may_drop_bytes_) throw FeedingStopped();
+}
+
+// A full pipe wakes its writer for every page that is read, and each waking holds up the program.
+// So we sleep for about as long as the program takes to read a third of it.
+void Child::let_pipe_drain() {
+  constexpr std::chrono::microseconds kShortest{20};
+  constexpr std::chrono::microseconds kLongest{8000};
+  const uint64_t before = bytes_in_pipe(setup_.stdin_fd);
+  std::this_thread::sleep_for(nap_);
+  const uint64_t after = bytes_in_pipe(setup_.stdin_fd);
+  if (after > before * 3 / 4) nap_ = std::clamp(2 * nap_, kShortest, kLongest);
+  if (after < before / 2) nap_ /= 4;
 }
 
 void Child::stop_feeding(uint64_t drop_bytes) {

@@ -79,6 +79,7 @@ class Child {
 
   void start();
   bool poll_once(std::span<pollfd> fds, std::chrono::milliseconds patience);
+  void let_pipe_drain();
   bool take_stderr();
   void take_end();
   void check_clock();
@@ -108,6 +109,7 @@ class Child {
   std::atomic<uint64_t> dropped_bytes_ = 0;
   enum class Feeder { kNotStarted, kBusy, kWaiting, kDone };
   std::atomic<Feeder> feeder_ = Feeder::kNotStarted;
+  std::chrono::microseconds nap_{0};
   std::thread feeding_thread_;
   std::exception_ptr feed_error_;
 

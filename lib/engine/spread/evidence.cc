@@ -6,11 +6,12 @@
 namespace pipes {
 namespace {
 
-size_t count_places(Records whole, Records part) {
-  size_t count = 0;
-  for (size_t i = 0; i + part.size() <= whole.size() && count < 2; ++i)
-    count += std::ranges::equal(whole.subspan(i, part.size()), part, same_record);
-  return count;
+std::vector<size_t> places_of(Records whole, Records part) {
+  std::vector<size_t> places;
+  for (size_t i = 0; i < whole.size(); ++i) {
+    if (starts_with(whole.subspan(i), part)) places.push_back(i);
+  }
+  return places;
 }
 
 size_t count_records(Units units) {
@@ -24,11 +25,6 @@ bool holds_text(Unit unit, std::string_view text) {
          unit[0].value.find(text) != std::string_view::npos;
 }
 
-bool is_twice(Records both, Records one) {
-  return std::ranges::equal(both.first(one.size()), one, same_record) &&
-         std::ranges::equal(both.last(one.size()), one, same_record);
-}
-
 bool is_all_in_pairs(Records records) {
   std::set<std::pair<std::string_view, std::string_view>> unpaired;
   for (const Record& record : records) {
@@ -40,34 +36,27 @@ bool is_all_in_pairs(Records records) {
 
 }  // namespace
 
-bool contains(Records whole, Records part) { return count_places(whole, part) > 0; }
+bool contains(Records whole, Records part) { return !places_of(whole, part).empty(); }
 
 bool starts_with(Records whole, Records part) {
   return std::ranges::mismatch(whole, part, same_record).in2 == part.end();
 }
 
-bool is_doubled(Records of_doubles, size_t count, Records of_ends) {
-  if (of_doubles.size() < 2 * of_ends.size() || !is_all_in_pairs(of_doubles)) return false;
-  for (size_t cut = 1; cut < of_ends.size(); ++cut) {
-    const Records last = of_ends.first(cut);
-    const Records first = of_ends.subspan(cut);
-    if (!is_twice(of_doubles.first(2 * first.size()), first) || !is_twice(of_doubles.last(2 * cut), last))
-      continue;
-    // Ends that could be any record's say nothing of what was left out between them.
-    return !std::ranges::equal(first, last, same_record) &&
-           (of_doubles.size() == 2 * count || count_places(of_doubles, of_doubles.last(2 * cut)) == 1);
+bool is_doubled(Records of_doubles, size_t count, Records of_three) {
+  if (!is_all_in_pairs(of_doubles)) return false;
+  for (size_t size = 1; 2 * size < of_three.size(); ++size) {
+    const Records early_twice = of_three.last(2 * size);
+    const Records late = of_three.first(of_three.size() - 2 * size);
+    if (!starts_with(early_twice, early_twice.last(size)) || starts_with(early_twice, late)) continue;
+    std::vector<Record> late_twice(late.begin(), late.end());
+    late_twice.insert(late_twice.end(), late.begin(), late.end());
+    const std::vector<size_t> early_places = places_of(of_doubles, early_twice);
+    const std::vector<size_t> late_places = places_of(of_doubles, late_twice);
+    if (early_places.empty() || late_places.empty() || late_places.back() < early_places[0]) continue;
+    // Output that could be any record's says nothing of what was left out.
+    return of_doubles.size() == 2 * count || early_places.size() + late_places.size() == 2;
   }
   return false;
-}
-
-std::vector<Unit> likely_ends(Units units, Records output) {
-  if (output.empty()) return {};
-  const auto first =
-      std::ranges::find_if(units, [&](Unit unit) { return holds_text(unit, output.front().key); });
-  const auto last = std::find_if(units.rbegin(), units.rend(),
-                                 [&](Unit unit) { return holds_text(unit, output.back().key); });
-  if (first == units.end() || last == units.rend()) return {};
-  return {*last, *first};
 }
 
 bool is_one_for_one(Units whole, Records of_whole, Units tail, Records of_tail) {
@@ -77,21 +66,23 @@ bool is_one_for_one(Units whole, Records of_whole, Units tail, Records of_tail) 
          std::ranges::equal(of_whole.last(of_tail.size()), of_tail, same_record);
 }
 
-std::optional<size_t> likely_source(Units units, size_t first, Records output) {
+std::optional<Unit> likely_source(Units units, size_t first, size_t end, Records output) {
   constexpr size_t kMostKeys = 64;
-  std::optional<size_t> best;
+  std::optional<Unit> best;
   size_t fewest = SIZE_MAX;
-  for (const Record& record : output.last(std::min(kMostKeys, output.size()))) {
+  const size_t start = output.size() * first / units.size();
+  const size_t stop = (output.size() * end + units.size() - 1) / units.size();
+  for (size_t at = start; at < stop; at += (stop - start) / kMostKeys + 1) {
     size_t holders = 0;
     size_t last = 0;
     for (size_t i = 0; i < units.size() && holders < fewest; ++i) {
-      if (!holds_text(units[i], record.key)) continue;
+      if (!holds_text(units[i], output[at].key)) continue;
       ++holders;
       last = i;
     }
-    if (holders == 0 || holders >= fewest || last < first) continue;
+    if (holders == 0 || holders >= fewest || last < first || last >= end) continue;
     fewest = holders;
-    best = last;
+    best = units[last];
   }
   return best;
 }

@@ -16,19 +16,17 @@ inline bool same_record(const Record& a, const Record& b) { return a.key == b.ke
 bool contains(Records whole, Records part);
 bool starts_with(Records whole, Records part);
 
-// `of_doubles` is what a mapper wrote for `count` records, each of which it got twice. `of_ends` is what it
-// wrote for the last of them and then the first, or for the last and the first that give any output.
-// Returns whether it wrote everything twice, starting as for that first record and ending as for that last.
-bool is_doubled(Records of_doubles, size_t count, Records of_ends);
-
-// The last and the first of `units` that hold the last and the first key of `output`, if there are such.
-std::vector<Unit> likely_ends(Units units, Records output);
+// `of_doubles` is what a mapper wrote for `count` records, each of which it got twice. `of_three` is what it
+// wrote for a late one of them and then twice an early one. Returns whether it wrote everything twice, and
+// the same for those two in both runs, wherever they came.
+bool is_doubled(Records of_doubles, size_t count, Records of_three);
 
 // Whether a reducer wrote one record for each unit, or for each record, both of the whole and of its tail,
 // and the same for that tail in both runs.
 bool is_one_for_one(Units whole, Records of_whole, Units tail, Records of_tail);
 
-// One of `units`, from `first` on, that probably gave some of `output`: it holds a key that few others do.
-std::optional<size_t> likely_source(Units units, size_t first, Records output);
+// One of `units`, from `first` up to `end`, that probably gave some of `output`: it holds a key that few
+// others do.
+std::optional<Unit> likely_source(Units units, size_t first, size_t end, Records output);
 
 }  // namespace pipes

@@ -129,13 +129,10 @@ class Tester {
     std::vector<Unit> doubles;
     for (const Unit unit : sample) doubles.insert(doubles.end(), 2, unit);
     const Units all = doubles;
-    const auto [whole, ends] = run_whole_and_part(all, std::array{sample.back(), sample.front()});
+    const auto [whole, ends] = run_whole_and_part(all, std::array{all.back(), all[0], all[0]});
     const std::vector<Record> written = whole.written.records();
     if (written.empty() && ends.written.size() == 0) return false;
-    if (is_doubled(written, sample.size(), ends.written.records())) return true;
-    if (const std::vector<Unit> likely = likely_ends(sample, written);
-        ends.written.size() < 2 && !likely.empty() &&
-        is_doubled(written, sample.size(), run_all({likely}, {})[0].written.records()))
+    if (is_doubled(written, sample.size(), ends.written.records()) || is_doubled_filter(sample, written))
       return true;
 
     const size_t half = (sample.size() - 1) | 1;  // Odd, so that it parts two equal records.
@@ -146,7 +143,7 @@ class Tester {
     const std::vector<Record> of_last = pieces.back().written.records();
     if (of_last.empty()) narrow_down(inputs, pieces);
     if (!trial_.rests_on_reducer && !starts_with(ends.written.records(), of_last))
-      compare(ends, std::array{pieces.back(), run_all({all.first(1)}, {})[0]});
+      compare(ends, std::array{pieces.back(), run_all({all.first(2)}, {})[0]});
     return true;
   }
 
@@ -160,7 +157,8 @@ class Tester {
     const std::vector<Probe> pieces = {run_all({inputs[0]}, {})[0], tail};
     compare(whole, pieces);
     if (written.empty()) return false;
-    const Probe single = run_likely_source(all, written);
+    const std::optional<Unit> source = likely_late_source(all, written);
+    const Probe single = source ? std::move(run_all({{&*source, 1}}, {})[0]) : Probe(0);
     if (single.written.size() == 0 || !contains(written, single.written.records()))
       narrow_down(inputs, pieces);
     return true;
@@ -180,10 +178,18 @@ class Tester {
     return {std::move(probes[0]), std::move(probes[1])};
   }
 
-  // A late one, since a program that stops after its first records also writes for an early one.
-  Probe run_likely_source(Units units, Records written) {
-    const std::optional<size_t> index = likely_source(units, units.size() * 3 / 4, written);
-    return index ? std::move(run_all({units.subspan(*index, 1)}, {})[0]) : Probe(0);
+  // The ends of its sample may give no output, so it is tried on records near them that probably do.
+  bool is_doubled_filter(Units sample, Records written) {
+    const std::optional<Unit> early = likely_source(sample, 0, sample.size() / 4, written);
+    const std::optional<Unit> late = likely_late_source(sample, written);
+    return early && late &&
+           is_doubled(written, sample.size(),
+                      run_all({std::array{*late, *early, *early}}, {})[0].written.records());
+  }
+
+  // A program that stops after its first records also writes for an early one.
+  static std::optional<Unit> likely_late_source(Units units, Records written) {
+    return likely_source(units, units.size() * 3 / 4, units.size(), written);
   }
 
   // A filter that skips a header passes if it would have dropped each piece's first record anyway. So what

@@ -134,6 +134,7 @@ UNFIT_MAPPERS = {
     "repeats dropped by a filter": "grep '^key00' | awk '!seen[$1]++'",
     "line numbers in a filter": "grep -n '^key0'",
     "the first lines": "sed -n 1,10p | cut -c 1-4",
+    "backwards": "tac",
     "the last lines": "tail",
     "the last lines, all alike": "tail | cut -c 1-3",
     "the last lines of a filter": "grep '^key0' | tail -n 4",
