@@ -6,18 +6,15 @@
 namespace pipes {
 namespace {
 
-// A mapper that seeks a word in its file's name finds it in the first of these, if any input has it, and not
-// in the second.
-std::vector<std::string> telling_names(std::span<const NumberedSplit> splits) {
+// A mapper that seeks a word in its file's name finds it in this one, if any input has it.
+std::string joined_names(std::span<const NumberedSplit> splits) {
   constexpr size_t kMostNameBytes = 16 << 10;
   constexpr size_t kMostNames = 100;
-  const auto name = [&](size_t index) { return splits[index].split.ranges.at(0).uri; };
-  std::string all = name(0);
-  const size_t step = splits.size() / kMostNames + 1;
-  for (size_t left = splits.size(); left > 1 && all.size() < kMostNameBytes; left -= std::min(step, left))
-    all += name(left - 1);
-  const std::string none = "file:/0/0";
-  return {all, none, name(0), none, name(splits.size() - 1), none};
+  std::string all;
+  for (size_t i = 0; i + 1 < splits.size() && all.size() < kMostNameBytes;
+       i += splits.size() / kMostNames + 1)
+    all += splits[i].split.ranges.at(0).uri;
+  return all + splits.back().split.ranges.at(0).uri;
 }
 
 }  // namespace
@@ -26,7 +23,7 @@ void SpreadProgram::test_on(std::span<const NumberedSplit> splits) {
   start_test([this, splits]() -> std::optional<std::string> {
     if (const std::optional<std::string> use = find_input_variable(job_))
       return "may depend on its input file, since " + *use;
-    return try_in_pieces(trial(splits[0].task, telling_names(splits)),
+    return try_in_pieces(trial(splits[0].task, joined_names(splits)),
                          sample_splits(*job_.input_format, splits, sample_budget_bytes()));
   });
 }
@@ -37,9 +34,9 @@ void SpreadProgram::test_on(Sample sample, int task) {
   });
 }
 
-Trial SpreadProgram::trial(int task, std::vector<std::string> file_names) {
+Trial SpreadProgram::trial(int task, std::string file_name) {
   const size_t budget_bytes = std::max<size_t>(job_.resources.memory_bytes / 128, 256 << 10);
-  return {job_,         role,       *step, reducer_,        task, std::move(file_names), cores.all(),
+  return {job_,         role,       *step, reducer_,        task, std::move(file_name), cores.all(),
           budget_bytes, stop_test_, pace,  rests_on_reducer};
 }
 

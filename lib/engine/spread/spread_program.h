@@ -55,7 +55,7 @@ class SpreadProgram {
 
  private:
   void start_test(std::function<std::optional<std::string>()> test);
-  Trial trial(int task, std::vector<std::string> file_names);
+  Trial trial(int task, std::string file_name);
 
   const Job& job_;
   const Step* const reducer_;

@@ -235,8 +235,7 @@ class Tester {
                        trial_.task + (role == Role::kMapper ? piece : 0)};
     Attempt attempt(job.context, id, job.settings, trial_.stop);
     if (role == Role::kMapper) {
-      const std::vector<std::string>& names = trial_.file_names;
-      attempt.conf.set(keys.input_file, literal(names[piece % names.size()]));
+      attempt.conf.set(keys.input_file, piece == 0 ? literal(trial_.file_name) : "file:/0/0");
       attempt.conf.set(keys.input_start, piece);
       attempt.conf.set(keys.input_length, piece + 1);
     }

@@ -16,10 +16,9 @@ struct Trial {
   const Step& step;
   const Step* reducer;  // Judges a mapper that sums in a table. May be null.
 
-  // The task that the whole sample is run as. Pieces of a map's are run as other tasks, and each run is told
-  // the next of these names.
+  // What the whole sample is run as. Pieces of a map's are run as other tasks, of another file.
   int task;
-  std::vector<std::string> file_names;
+  std::string file_name;
 
   size_t cores;
   size_t budget_bytes;  // For what one run writes.
