@@ -72,6 +72,16 @@ def test_only_the_maps_that_cannot_be_reused_are_submitted(sh, tmp_path, reduces
     assert contents(tmp_path / "slurm") == contents(tmp_path / "again") == contents(tmp_path / "local")
 
 
+def test_an_element_spreads_its_task_over_its_own_cores(sh, tmp_path):
+    pause = "print; select(undef, undef, undef, 0.3) if $. == 40 || $. == 500"
+    write_script(tmp_path / "slow.sh", f"echo reporter:counter:Mine,starts,1 >&2; exec perl -ne '{pause}'")
+    job = "pipes-submit -files slow.sh -input numbers -mapper slow.sh -reducer cat"
+    sh(f"seq 50000 | rev >numbers; {job} -output local")
+    slurm = sh(f"{job} -output slurm {SLURM} --sbatch --cpus-per-task=2 --spread")
+    assert re.search(rb"starts=[2-9]", slurm.err) and b"Launched map tasks=1" in slurm.err
+    assert contents(tmp_path / "slurm") == contents(tmp_path / "local")
+
+
 def sequence_files_aside(sh, folder):
     """A SequenceFile's sync marker may be random, so it stands for its records."""
     return {

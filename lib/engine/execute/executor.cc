@@ -283,7 +283,9 @@ std::optional<Failure> Executor::run_attempt(const Task& task, Attempt& attempt)
   const OnInputRead on_input_read = [&, reported = uint64_t{0}](uint64_t done) mutable {
     constexpr uint64_t kReportsOfAttempt = 200;
     input_done = done;
-    if (task.input_size > 0 && done - reported > task.input_size / kReportsOfAttempt)
+    if (task.input_size == 0) return;
+    attempt.share_read = static_cast<double>(done) / static_cast<double>(task.input_size);
+    if (done - reported > task.input_size / kReportsOfAttempt)
       emit({event::InputRead{name, reported = done}});
   };
   attempt.on_heartbeat = [&, last = std::pair<std::string, uint64_t>(), beats = 0, next = 0]() mutable {

@@ -23,6 +23,10 @@ double Portion::seconds_per_byte(const Pace& pace) const {
       std::max({was_held_back ? 0 : so_far, pace.seconds_per_byte.load(), 1e-9}));
 }
 
+uint64_t Portion::start_bytes(const Pace& pace) const {
+  return static_cast<uint64_t>(pace.start_seconds / seconds_per_byte(pace));
+}
+
 bool Portion::is_settled(const Pace& pace) const {
   return pace.seconds_per_byte > 0 || measured_seconds_per_byte() || age_.seconds() > 4 * pace.start_seconds;
 }
@@ -34,7 +38,5 @@ void Portion::teach(Pace& pace) const {
 }
 
 double least_piece_seconds(const Pace& pace) { return std::max(0.04, 2 * pace.start_seconds); }
-
-double usual_piece_seconds(const Pace& pace) { return std::max(2.0, 40 * pace.start_seconds); }
 
 }  // namespace pipes

@@ -33,13 +33,17 @@ class Portion {
   // That, or else a guess that is too low rather than too high.
   double seconds_per_byte(const Pace& pace) const;
 
-  // Whether such a guess has had time to mean something.
+  // What the program would read in the time that it takes to start.
+  uint64_t start_bytes(const Pace& pace) const;
+
+  // Whether a guess of its pace has had time to mean something.
   bool is_settled(const Pace& pace) const;
 
   // Tells `pace` what this process showed, once it has ended.
   void teach(Pace& pace) const;
 
   uint64_t end;
+  bool has_ended = false;  // Its process has.
 
  private:
   uint64_t start_;
@@ -51,9 +55,6 @@ class Portion {
 
 // Less work than this is not worth a process.
 double least_piece_seconds(const Pace& pace);
-
-// The work to give a process while there is plenty.
-double usual_piece_seconds(const Pace& pace);
 
 // Whether a program is about as quick as the thread that would deal its input.
 inline bool keeps_up(double seconds_per_byte) { return seconds_per_byte > 0 && seconds_per_byte < 1 / 120e6; }

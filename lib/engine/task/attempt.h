@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <optional>
 #include <string>
@@ -107,6 +108,9 @@ class Attempt {
   // dumps.
   bool is_recorded_whole = false;
   std::vector<std::string> piece_dumps;
+
+  // How much of the task's input has been read, from 0 to 1. Any thread may use it.
+  std::atomic<double> share_read = 0;
 
   // Called about once a second while a program runs, with `status` current.
   std::function<void()> on_heartbeat;

@@ -77,6 +77,13 @@ def test_a_partition_is_cut_for_several_reducers(sh, flags, generic):
     assert added(log, "reducer") > 0 and not warnings_in(log)
 
 
+def test_a_large_input_is_cut_before_all_of_it_is_read(sh):
+    sh("seq -w 3000000 | sed 's/.$/\\t&/' >in/a")
+    script(sh, "map", 'test -z "$QUICK" || exec cat; exec perl -pe "for (1..12) {}"')
+    log = both(sh, "-mapper ./map -reducer ./map --jobs 2", "-D fs.local.block.size=100000000")
+    assert added(log, "mapper") > 0 < added(log, "reducer")
+
+
 def test_a_job_with_no_reducers_keeps_its_order(sh):
     assert added(both(sh, "-mapper ./slow -numReduceTasks 0"), "mapper") > 0
     assert (sh.folder / "out/part-00000").read_text() == lines()
@@ -278,6 +285,33 @@ def test_a_pipes_program_is_spread(sh, program):
         counters=("Map input records", "Reduce output records", "Words"),
     )
     assert "small maps in" in log and not warnings_in(log)
+
+
+SLOW_PIPES_PROGRAM = """
+#include <stdlib.h>
+#include <unistd.h>
+#include "hadoop/Pipes.hh"
+#include "hadoop/TemplateFactory.hh"
+using namespace HadoopPipes;
+void dawdle() { static int calls = 0; if (++calls % 40 == 0 && !getenv("QUICK")) usleep(5000); }
+struct M : Mapper {
+  M(TaskContext&) {}
+  void map(MapContext& c) { dawdle(); c.emit(c.getInputValue().substr(0, 6), c.getInputValue()); }
+};
+struct R : Reducer {
+  R(TaskContext&) {}
+  void reduce(ReduceContext& c) { while (c.nextValue()) { dawdle(); c.emit(c.getInputKey(), c.getInputValue()); } }
+};
+int main() { return !runTask(TemplateFactory<M, R>()); }
+"""
+
+
+def test_one_task_of_a_pipes_program_is_dealt_to_several_processes(sh, build):
+    write(sh, "slow.cc", SLOW_PIPES_PROGRAM)
+    libraries = f"-L{build}/lib/client -lhadooppipes -lhadooputils -lcrypto -lpthread"
+    sh(f"c++ -I$SOURCE/lib/client slow.cc {libraries} -o program")
+    log = both(sh, "-program ./program", JAVA)
+    assert added(log, "mapper") > 0 < added(log, "reducer") and not warnings_in(log)
 
 
 def test_a_pipes_program_that_reads_and_writes_for_itself_is_left_whole(sh):
