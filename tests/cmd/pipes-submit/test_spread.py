@@ -308,7 +308,7 @@ int main() { return !runTask(TemplateFactory<M, R>()); }
 
 def test_one_task_of_a_pipes_program_is_dealt_to_several_processes(sh, build):
     write(sh, "slow.cc", SLOW_PIPES_PROGRAM)
-    libraries = f"-L{build}/lib/client -lhadooppipes -lhadooputils -lcrypto -lpthread"
+    libraries = f"-L{build}/lib -lhadooppipes -lhadooputils -lcrypto -lpthread"
     sh(f"c++ -I$SOURCE/lib/client slow.cc {libraries} -o program")
     log = both(sh, "-program ./program", JAVA)
     assert added(log, "mapper") > 0 < added(log, "reducer") and not warnings_in(log)
