@@ -4,8 +4,8 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 add_library(hadooputils STATIC serial_utils.cc string_utils.cc)
 add_library(hadooppipes STATIC
-  combine_buffer.cc links.cc map_task.cc reduce_task.cc reporter.cc run_task.cc text_transport.cc transport.cc
-  ../core/wire/base64.cc ../core/wire/digest.cc ../core/wire/message.cc)
+  combine_buffer.cc crash_report.cc links.cc map_task.cc reduce_task.cc reporter.cc run_task.cc text_transport.cc
+  transport.cc ../core/wire/base64.cc ../core/wire/digest.cc ../core/wire/message.cc)
 target_link_libraries(hadooppipes PUBLIC hadooputils OpenSSL::Crypto Threads::Threads)
 
 foreach(library hadooputils hadooppipes)

@@ -24,13 +24,17 @@ class CombineContext final : public Context<HadoopPipes::ReduceContext> {
  public:
   CombineContext(Session& session, MapOutput& output) : Context(session), output_(output) {}
 
-  void combine(HadoopPipes::Reducer& combiner, const CombineBuffer::Group& group) {
-    group_ = &group;
-    cursor_ = group.key().data() + group.key_size;
-    assign(key_, group.key());
-    combiner.reduce(*this);
-    group_ = nullptr;
-    progress();
+  void combine(HadoopPipes::Reducer& combiner, CombineBuffer& buffer) {
+    scope_.enter();
+    for (const CombineBuffer::Group* group : buffer.sorted_groups()) {
+      group_ = group;
+      cursor_ = group->key().data() + group->key_size;
+      assign(key_, group->key());
+      combiner.reduce(*this);
+      group_ = nullptr;
+      progress();
+    }
+    scope_.leave();
   }
 
   bool nextValue() override {
@@ -47,6 +51,7 @@ class CombineContext final : public Context<HadoopPipes::ReduceContext> {
   }
 
  private:
+  RecordScope scope_{"the combining", &key_, nullptr, nullptr};
   MapOutput& output_;
   const CombineBuffer::Group* group_ = nullptr;
   const char* cursor_ = nullptr;
@@ -63,10 +68,13 @@ class MapTask final : public Context<HadoopPipes::MapContext>, public Task {
 
   void run(const HadoopPipes::Factory& factory) override {
     make_objects(factory);
+    if (reader_) scope_.step = "the reading, or the map,";
+    scope_.enter();
     while (reader_ ? read_own_record() : read_piped_record()) {
       mapper_->map(*this);
       progress();
     }
+    scope_.leave();
     if (reader_) reader_->close();
     mapper_->close();
     if (combiner_) {
@@ -126,7 +134,7 @@ class MapTask final : public Context<HadoopPipes::MapContext>, public Task {
     return true;
   }
 
-  bool read_piped_record() {
+  bool read_piped_record() try {
     for (;;) {
       const Message message = session_.downlink.read();
       if (message.code == Code::kMapItem) [[likely]] {
@@ -138,6 +146,9 @@ class MapTask final : public Context<HadoopPipes::MapContext>, public Task {
       if (message.code != Code::kSetInputTypes) session_.downlink.refuse(message, "MAP_ITEM or CLOSE");
       session_.set_input_types(message);
     }
+  } catch (const Error&) {
+    scope_.leave();  // It is no fault of the last record.
+    throw;
   }
 
   [[gnu::noinline]] void emit_indirectly(const std::string& key, const std::string& value) {
@@ -152,12 +163,12 @@ class MapTask final : public Context<HadoopPipes::MapContext>, public Task {
 
   void combine() {
     route_ = Route::kPartitioned;  // The combiner may emit through the context that it was made with.
-    for (const CombineBuffer::Group* group : buffer_.sorted_groups())
-      combine_context_.combine(*combiner_, *group);
+    combine_context_.combine(*combiner_, buffer_);
     buffer_.clear();
     route_ = Route::kCombined;
   }
 
+  RecordScope scope_{"the map", &key_, &value_, &session_.key_class};
   Route route_ = Route::kDirect;
   std::string split_;
   bool piped_input_;

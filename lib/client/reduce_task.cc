@@ -14,7 +14,9 @@ class ReduceTask final : public Context<HadoopPipes::ReduceContext>, public Task
     writer_.reset(factory.createRecordWriter(*this));
     check_record_io("RecordWriter", writer_ != nullptr, piped_output_);
 
-    for (after_group_ = session_.downlink.read(); after_group_.code == Code::kReduceKey;) {
+    after_group_ = session_.downlink.read();
+    scope_.enter();
+    while (after_group_.code == Code::kReduceKey) {
       assign(key_, after_group_.bytes[0]);
       in_group_ = true;
       reducer_->reduce(*this);
@@ -22,6 +24,7 @@ class ReduceTask final : public Context<HadoopPipes::ReduceContext>, public Task
       }
       progress();
     }
+    scope_.leave();
     if (after_group_.code != Code::kClose) session_.downlink.refuse(after_group_, "REDUCE_KEY or CLOSE");
     reducer_->close();
     if (writer_) writer_->close();
@@ -65,6 +68,7 @@ class ReduceTask final : public Context<HadoopPipes::ReduceContext>, public Task
     return false;
   }
 
+  RecordScope scope_{"the reduce", &key_, nullptr, nullptr};
   bool in_group_ = false;
   Message after_group_;  // What ended the last key's values. Nothing is read while it waits.
   bool piped_output_;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "task.h"
+#include "wire/crash_lines.h"
 #include "wire/digest.h"
 
 namespace pipes::client {
@@ -101,13 +102,15 @@ void send_last_words(Session& session) {
 
 bool HadoopPipes::runTask(const Factory& factory) {
   std::unique_ptr<pipes::client::Session> session;
+  const pipes::client::CrashReport crash_report;
   try {
     session = std::make_unique<pipes::client::Session>();
     pipes::client::run(*session, factory);
     return true;
   } catch (const HadoopUtils::Error& error) {
     // Before the connection closes, so that the parent finds the reason when it sees the end.
-    fprintf(stderr, "Hadoop Pipes Exception: %s\n", error.getMessage().c_str());
+    crash_report.print_record();
+    fputs((std::string(pipes::kExceptionPrefix) + error.getMessage() + "\n").c_str(), stderr);
     if (session) pipes::client::send_last_words(*session);
     return false;
   }

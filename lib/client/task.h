@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "crash_report.h"
 #include "hadoop/Pipes.hh"
 #include "hadoop/StringUtils.hh"
 #include "links.h"

@@ -1,11 +1,16 @@
 #include <algorithm>
+#include <csignal>
+#include <unordered_map>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "host/last_words.h"
 #include "order/key_order.h"
+#include "record/block.h"
 #include "recording/conversation.h"
 #include "recording/event_format.h"
 #include "report/report.h"
+#include "wire/crash_lines.h"
 #include "wire/digest.h"
 
 namespace pipes {
@@ -80,9 +85,14 @@ class Checker {
     if (event.kind == WireEvent::kEnd) return std::nullopt;
     sizes_[static_cast<int>(event.channel)] += event.bytes.size();
     if (event.channel == Channel::kStderr && is_plain_words(event.text(), recording_.header))
-      last_words_ = event.text().substr(0, kMaxWordsBytes);
+      see_words(event.text());
     if (event.kind != WireEvent::kMessage) return std::nullopt;
     return event.channel == Channel::kDown ? see_down(event.message) : see_up(event);
+  }
+
+  void see_words(std::string_view line) {
+    if (!line.starts_with(kFramePrefix)) last_words_ = line.substr(0, kMaxWordsBytes);
+    if (std::optional<std::string> report = sanitizer_report(line)) sanitizer_report_ = std::move(report);
   }
 
   std::string expected_down() const {
@@ -175,18 +185,29 @@ class Checker {
     return event.is(Code::kOutput) || event.is(Code::kPartitionedOutput) ? see_output(message) : std::nullopt;
   }
 
-  Verdict see_output(const Message& message) const {
+  Verdict see_output(const Message& message) {
     if (Verdict fault = check_field("key", facts_.output.key, message.bytes[0])) return fault;
     if (Verdict fault = check_field("value", facts_.output.value, message.bytes[1])) return fault;
     // With one reducer Hadoop's MapTask never asks the partitioner, so any number passes.
     const int64_t reducers = facts_.reducers.value_or(0);
     const int64_t partition = message.numbers[0];
-    if (message.code == Code::kOutput || reducers <= 1 || (partition >= 0 && partition < reducers))
-      return std::nullopt;
+    if (message.code == Code::kOutput || reducers <= 1) return std::nullopt;
+    if (partition >= 0 && partition < reducers) return see_partition(message.bytes[0], partition);
     return Finding{fmt::format("partition out of range: expected 0 to {}, got {} for the key {}",
                                reducers - 1, partition, excerpt(quote_bytes(message.bytes[0]))),
                    partition < 0 ? "the partitioner takes the remainder of a negative hash"
                                  : "the partitioner ignores the number of reducers that it is given"};
+  }
+
+  Verdict see_partition(std::string_view key, int64_t partition) {
+    constexpr size_t kMostKeys = 200'000;
+    const uint64_t sum = checksum(key);
+    if (partitions_.size() < kMostKeys) partitions_.try_emplace(sum, partition);
+    const auto earlier = partitions_.find(sum);
+    if (earlier == partitions_.end() || earlier->second == partition) return std::nullopt;
+    return Finding{fmt::format("one key goes to two reducers: {} to {} and to {}", excerpt(quote_bytes(key)),
+                               earlier->second, partition),
+                   "the partitioner depends on more than the key, so no reducer sees all of its values"};
   }
 
   static std::string no_secret_cause() {
@@ -241,6 +262,11 @@ class Checker {
     }
     if (recording_.end && !recording_.end->failure.empty())
       return Finding{"the attempt failed, though the messages are in order", how_it_ended(), Channel::kUp};
+    if (sanitizer_report_)
+      return Finding{"a sanitizer found a fault, though the task was done", *sanitizer_report_, Channel::kUp};
+    // SIGKILL is how a parent ends a program that lingers.
+    if (recording_.end && recording_.end->signal.value_or(SIGKILL) != SIGKILL)
+      return Finding{"the program crashed after DONE", how_it_ended(), Channel::kUp};
     return std::nullopt;
   }
 
@@ -250,6 +276,8 @@ class Checker {
   const std::optional<std::string>& secret_;
   uint64_t sizes_[3] = {};
   std::string last_words_;
+  std::optional<std::string> sanitizer_report_;
+  std::unordered_map<uint64_t, int64_t> partitions_;  // Of the first keys, by their checksums.
 
   std::vector<Code> expected_ = {Code::kAuthenticationReq};
   std::optional<Code> last_down_;

@@ -59,11 +59,12 @@ ProgressDisplay log_progress() {
 }
 
 JobReport::JobReport(const Job& job, const JobFolder& folder, int maps, ProgressDisplay display)
-    : job_(job), display_(std::move(display)), events_(folder.events_path()) {
+    : job_(job), folder_(folder), display_(std::move(display)), events_(folder.events_path()) {
   record({event::JobStarted{kJobFolderVersion, job.spec.id, job.settings.get_raw(keys.job_name), maps,
                             job.spec.reduces}});
   log(Level::kInfo, fmt::format("number of splits:{}", maps), "mapreduce.JobSubmitter");
   log(Level::kInfo, "Running job: " + job.spec.id);
+  log(Level::kInfo, "To see it while it runs: " + shell_command({"pipes-inspect", "job", folder.path()}));
 }
 
 void JobReport::record(const Event& event) {
@@ -131,7 +132,12 @@ std::optional<std::string> JobReport::spread_hint() const {
 }
 
 std::string JobReport::explain(const TaskFailed& error) const {
-  return failure_and_repeat(state_.attempt(error.attempt), kLastErrorLines);
+  AttemptState attempt = state_.attempt(error.attempt);
+  const std::string stderr_path =
+      folder_.folder_for({job_.spec.id, attempt.task.phase, attempt.task.number, attempt.number}) + "/stderr";
+  if (is_visible_file(stderr_path))
+    attempt.failure.details.push_back("all of its stderr is in " + stderr_path);
+  return failure_and_repeat(attempt, kLastErrorLines);
 }
 
 JobResult JobReport::tally(const std::optional<std::string>& cause) const {

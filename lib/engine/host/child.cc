@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <system_error>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/keys.h"
+#include "host/last_words.h"
 
 namespace pipes {
 namespace {
@@ -46,6 +48,12 @@ DumpHeader dump_header(const Attempt& attempt, const Child::Setup& setup, Schema
   return header;
 }
 
+std::optional<std::string> headline_of(const ExitStatus& exit, std::string_view stderr_tail) {
+  std::optional<std::string> cause = reported_cause(stderr_tail);
+  if (exit.signal == 0 || (cause && exit.signal == SIGABRT)) return cause;
+  return "it " + describe(exit);
+}
+
 }  // namespace
 
 Child::Child(Attempt& attempt, Setup setup, const Feed& feed)
@@ -77,7 +85,12 @@ Child::Child(Attempt& attempt, Setup setup, const Feed& feed)
 Child::~Child() {
   if (!passing_dump_.empty()) unlink(passing_dump_.c_str());
   try {
-    if (exit_) end_dump("");
+    const bool is_stopped = !exit_ && process_ && dump_;
+    if (is_stopped) {
+      process_->kill();
+      exit_ = process_->wait();
+    }
+    if (exit_) end_dump(is_stopped ? "the attempt was stopped" : "");
   } catch (const Error& error) {
     warn("dump", error.what());
   }
@@ -232,6 +245,14 @@ const ExitStatus& Child::wait_for_end(std::optional<milliseconds> kill_after) {
   return *exit_;
 }
 
+void Child::warn_of_late_crash() const {
+  std::optional<std::string> fault = sanitizer_report(attempt_.log.tail(log_start_));
+  if (!fault && exit_ && exit_->signal != 0 && !was_killed_) fault = "it " + describe(*exit_);
+  if (!fault) return;
+  warn_hazard("late crash", fmt::format("the {} of {} sent DONE, so its output counts, but: {}",
+                                        name_of(setup_.role), attempt_.id.text(), *fault));
+}
+
 void Child::also_watch(int fd, std::function<void()> on_ready) {
   other_fd_ = fd;
   on_other_ready_ = std::move(on_ready);
@@ -318,12 +339,15 @@ void Child::fail(std::string summary, std::vector<std::string> causes, bool is_p
   std::string line = fmt::format("the {} `{}` {}", name_of(setup_.role),
                                  excerpt(shell_command(setup_.program.words), 300), ending);
   if (exit_) line += fmt::format("; it had been sent {}", count_of(feed_.count(), "record"));
-  if (exit_ && feed_.count() > 0) line += ", ending " + feed_.last_records();
   causes.insert(causes.begin(), std::move(line));
 
   const std::optional<ExitStatus> own_exit = was_killed_ ? std::nullopt : exit_;
   const std::string stderr_tail = attempt_.log.tail(log_start_);
   Failure failure{std::move(summary), std::move(causes), stderr_tail, own_exit, feed_.count(), is_permanent};
+  read_crash_report(failure);
+  if (const std::optional<std::string> headline =
+          own_exit ? headline_of(*own_exit, stderr_tail) : std::nullopt)
+    failure.summary = fmt::format("{}; {}", *headline, failure.summary);
   if (!was_killed_) diagnose(setup_.program, attempt_.context, failure);
   end_dump(failure.summary);
   passing_dump_.clear();

@@ -62,6 +62,9 @@ class Child {
   bool wait_for(std::span<pollfd> fds);
   const ExitStatus& wait_for_end(std::optional<std::chrono::milliseconds> kill_after = {});
 
+  // For a program that has finished its task and ended: warns of a signal or a sanitizer's report.
+  void warn_of_late_crash() const;
+
   // While waiting, calls `on_ready` whenever `fd` is readable.
   void also_watch(int fd, std::function<void()> on_ready);
 

@@ -25,8 +25,6 @@ class Framing {
   std::unique_ptr<RecordSource> open_stdout(ByteSource& source) const;
   Schema stdout_schema() const;
 
-  bool sends_keys() const { return stdin_layout_.with_key; }
-
  private:
   enum class Kind { kText, kKeyOnlyText, kRawBytes, kTypedBytes };
 

@@ -88,6 +88,7 @@ class PipesStep final : public Step {
     child.converse([&] { send(preamble, feed, channel); }, drain);
     if (child.dropped_bytes() > 0) child.fail("the program sent DONE before it had been sent all its input");
     child.wait_for_end(kTimeToExit);
+    child.warn_of_late_crash();
   }
 
  private:

@@ -46,7 +46,7 @@ class CommandRun {
   CommandRun(const StreamingStep& step, Attempt& attempt, RecordSource& input)
       : step_(step),
         attempt_(attempt),
-        feed_(input, step.framing.sends_keys()),
+        feed_(input),
         is_ignored_(step.role == Role::kReducer && feed_.is_empty()),
         reporter_(attempt, is_ignored_),
         child_(attempt, setup(), feed_) {

@@ -73,10 +73,11 @@ Batch Uplink::read() {
       take_other(message);
       input_.take(parsed.size);
     } else if (!input_.require(parsed.size)) {
-      child_.wait_for_end(std::chrono::seconds(2));
+      const ExitStatus exit = child_.wait_for_end(std::chrono::seconds(2));
       // Our client library refuses a message that is too long before we can.
       const bool has_met_limit = attempt_.log.tail(0).find(kMessageLimit) != std::string::npos;
-      child_.fail("the program closed its connection without sending DONE", {}, has_met_limit);
+      const std::string ending = exit.signal == 0 ? describe(exit) : "closed its connection";
+      child_.fail(fmt::format("the program {} without sending DONE", ending), {}, has_met_limit);
     }
   }
   return {};

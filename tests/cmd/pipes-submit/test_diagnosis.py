@@ -55,7 +55,7 @@ def test_a_report_has_the_task_the_command_the_input_the_records_and_the_last_wo
         submit("-mapper 'm.sh now'", "-files m.sh"),
         f"map 0 ({sh.folder}/in/a.txt:0+8)",
         "`m.sh now` exited with code 3",
-        'sent 2 records, ending "a\\t1", "b\\t2"',
+        "sent 2 records\n",
         "the end",
     )
     assert log.endswith("Job not successful!\nStreaming Command Failed!\n")
