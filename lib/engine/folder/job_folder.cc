@@ -70,6 +70,7 @@ void JobFolder::check_new(const std::string& path) {
   // job.json is written last, so these alone are what a job that was killed as it started leaves.
   const std::vector<std::string> names = list_folder(whole);
   for (const std::string& name : names) {
+    if (name == "link" && real_path(whole + "/link") == real_path(whole)) continue;  // From check_links().
     if (names == std::vector<std::string>{"settings.json"} ||
         (name != "stdin" && name != "splits.jsonl" && name != "settings.json" && name != "job.json.new")) {
       throw UsageError("--job-dir takes a new or empty folder, and {} holds {}", path, name);

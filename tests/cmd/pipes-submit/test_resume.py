@@ -207,7 +207,7 @@ def test_after_a_kill_at_any_instant_the_output_is_absent_or_right(sh, examples,
 
     def run(words):
         began = time.monotonic()
-        subprocess.run(words, cwd=sh.folder, env=sh.env, stderr=subprocess.DEVNULL, check=True)
+        sh(shlex.join(words))
         return time.monotonic() - began
 
     seconds = run(job)
@@ -240,6 +240,13 @@ def test_after_a_kill_at_any_instant_the_output_is_absent_or_right(sh, examples,
             assert files_in(out) == right
     assert unfinished > 0
     assert_nothing_is_left(sh)
+
+
+@pytest.mark.usefixtures("two_files")
+def test_a_folder_is_new_if_a_kill_left_only_the_trial_of_its_links(sh):
+    job = submit("-mapper cat --job-dir job")
+    assert b"holds link" in sh(f"mkdir job; ln -s ../in job/link; {job}", status=1).err
+    sh(f"ln -sfn . job/link; {job}")
 
 
 @pytest.mark.usefixtures("two_files")
