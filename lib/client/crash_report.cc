@@ -43,6 +43,8 @@ class ReportLine {
       if (c == '"' || c == '\\') *this << "\\";
       if (byte >= ' ' && byte < 0x7f) {
         *this << std::string_view(&c, 1);
+      } else if (c == '\t') {
+        *this << "\\t";
       } else {
         (*this << (byte < 16 ? "\\x0" : "\\x")).number(byte, 16);
       }

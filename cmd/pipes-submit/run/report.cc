@@ -59,7 +59,7 @@ ProgressDisplay log_progress() {
 }
 
 JobReport::JobReport(const Job& job, const JobFolder& folder, int maps, ProgressDisplay display)
-    : job_(job), folder_(folder), display_(std::move(display)), events_(folder.events_path()) {
+    : job_(job), display_(std::move(display)), events_(folder.events_path()) {
   record({event::JobStarted{kJobFolderVersion, job.spec.id, job.settings.get_raw(keys.job_name), maps,
                             job.spec.reduces}});
   log(Level::kInfo, fmt::format("number of splits:{}", maps), "mapreduce.JobSubmitter");
@@ -132,12 +132,7 @@ std::optional<std::string> JobReport::spread_hint() const {
 }
 
 std::string JobReport::explain(const TaskFailed& error) const {
-  AttemptState attempt = state_.attempt(error.attempt);
-  const std::string stderr_path =
-      folder_.folder_for({job_.spec.id, attempt.task.phase, attempt.task.number, attempt.number}) + "/stderr";
-  if (is_visible_file(stderr_path))
-    attempt.failure.details.push_back("all of its stderr is in " + stderr_path);
-  return failure_and_repeat(attempt, kLastErrorLines);
+  return failure_and_repeat(state_.attempt(error.attempt), kLastErrorLines);
 }
 
 JobResult JobReport::tally(const std::optional<std::string>& cause) const {
@@ -176,7 +171,15 @@ void log_end_of_job(const JobResult& result) {
                               AttemptId{result.id, given_up->task.phase, given_up->task.number}.task_id()));
   }
   log_counter_table(result.counters);
-  if (!result.succeeded) log(Level::kError, result.cause);
+  if (result.succeeded) return;
+  if (!result.failures.empty() && !result.job_folder.empty()) {
+    const AttemptState& last = result.failures.back();
+    const AttemptId id{result.id, last.task.phase, last.task.number, last.number};
+    if (const std::string path = JobFolder(result.job_folder).folder_for(id) + "/stderr";
+        is_visible_file(path))
+      log(Level::kInfo, fmt::format("All the stderr of {} is in {}", last.task_name(), printable(path)));
+  }
+  log(Level::kError, result.cause);
 }
 
 }  // namespace pipes

@@ -12,7 +12,7 @@ namespace pipes {
 // wrappers parse. Calls must not overlap.
 class JobReport {
  public:
-  // Logs the start. `job` and `folder` must outlive it.
+  // Logs the start. `job` must outlive it.
   JobReport(const Job& job, const JobFolder& folder, int maps, ProgressDisplay display);
 
   void take(const Event& event);
@@ -41,7 +41,6 @@ class JobReport {
   JobProgress progress() const { return {state_.progress(Phase::kMap), state_.progress(Phase::kReduce)}; }
 
   const Job& job_;
-  const JobFolder& folder_;
   const ProgressDisplay display_;
   EventLog events_;
   JobState state_;

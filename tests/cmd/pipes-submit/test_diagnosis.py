@@ -90,7 +90,7 @@ def test_a_report_has_the_task_the_command_the_input_the_records_and_the_last_wo
         (
             "",
             submit("-program $PROGRAMS/fail", f"{JAVA} -D test.where=map -D test.how=throw"),
-            ["SIGABRT", "what():  asked to fail in map", "b\\t2"],
+            ["SIGABRT", "what():  asked to fail in map", "a\\t1"],
         ),
         ("", submit("-program /bin/true", JAVA), ["exited with code 0", "without connecting", "Streaming mapper?"]),
         (

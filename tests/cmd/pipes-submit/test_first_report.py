@@ -88,7 +88,9 @@ def test_a_segfault_is_told_with_its_record_and_its_source_lines(sh, programs, n
     words = ["failed: it was killed by SIGSEGV", THE_RECORD, "at crash() (", line_of("void crash"), line_of('("map")')]
     log = fails(sh, job(programs / name, "map"), *words)
     assert "row-5000" not in log
-    assert f"at {programs / name}+0x" in sh("cat " + re.search("all of its stderr is in (.*)", log)[1]).out.decode()
+    assert (
+        f"at {programs / name}+0x" in sh("cat " + re.search("All the stderr of map 0 is in (.*)", log)[1]).out.decode()
+    )
 
 
 @pytest.mark.parametrize(
