@@ -130,7 +130,8 @@ def test_hadoops_refusal_and_its_status_are_relayed(sh):
 
 
 def test_ctrl_c_kills_the_job_on_the_cluster(sh, hdfs):
-    command = f"exec {ON_HADOOP} {ONE_JVM} -input $DIR/words -output $DIR/out -mapper 'sleep 600'"
+    job = f"{ON_HADOOP} {ONE_JVM} -input $DIR/words -output $DIR/out -mapper 'sleep 600'"
+    command = f"exec env --default-signal=INT {job}"  # A shell's background job ignores it.
     with subprocess.Popen(["bash", "-c", command], cwd=sh.folder, env=sh.env, stderr=subprocess.PIPE) as tool:
         assert tool.stderr
         running = next(found for line in tool.stderr if (found := re.search(rb"Job (\S+) running in uber", line)))

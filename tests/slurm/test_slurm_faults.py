@@ -54,7 +54,11 @@ def has_ended(pid):
 def check_each_attempt_ended_once(job):
     ended = [event for kind in ("finished", "failed", "stopped") for event in events(job, f"attempt-{kind}")]
     started = [event["attempt"] for event in events(job, "attempt-started")]
-    assert sorted(event["attempt"] for event in ended) == sorted(set(started)) == sorted(started)
+    # The submitter presumes an end when Slurm drops an element, and a lost node's own report may still follow.
+    reported = [event["attempt"] for event in ended if "journal" in event]
+    presumed = [event["attempt"] for event in ended if "journal" not in event]
+    assert all(len(ids) == len(set(ids)) for ids in (started, reported, presumed))
+    assert {*reported, *presumed} == set(started)
     assert len(events(job, "attempt-finished")) == 14
 
 
