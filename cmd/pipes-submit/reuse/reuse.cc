@@ -162,10 +162,14 @@ void Reuse::take_map(Pair pair, OutputCommitter& committer, JobReport& report) {
   try {
     const std::string result =
         earlier_folder_.attempt_that_finished({earlier_.job_id, Phase::kMap, pair.earlier_task});
+    const Counters stored = JobFolder::counters_in(result);
+    if (stored.find(kMapsSummedInPieces))
+      return refuse(pair.task, "--spread had cut the input of a mapper that sums in a table");
     if (const std::optional<std::string> tie = tie_to_earlier_job(pair, result))
       return refuse(pair.task, *tie);
     attempt = committer.begin_attempt({job_.spec.id, Phase::kMap, pair.task});
-    counters.add(copy_result(pair, result, *attempt), Counters::kMaxJobBytes);
+    copy_result(pair, result, *attempt);
+    counters.add(stored, Counters::kMaxJobBytes);
   } catch (const std::exception& error) {
     if (attempt) committer.abort_attempt(*attempt);
     return refuse(pair.task, "the earlier result cannot be used", error.what());
@@ -185,8 +189,6 @@ void Reuse::take_map(Pair pair, OutputCommitter& committer, JobReport& report) {
 
 // Programs put the task's number in the names of their own files, and only the host's part can be renamed.
 std::optional<std::string> Reuse::tie_to_earlier_job(Pair pair, const std::string& result) const {
-  if (JobFolder::counters_in(result).find(kMapsSummedInPieces))
-    return "--spread had cut the input of a mapper that sums in a table";
   std::vector<std::string> own_files = output_names_in(result);
   if (host_writes_map_parts(job_)) std::erase(own_files, part_name(job_, pair.earlier_task));
   if (!own_files.empty() && pair.task != pair.earlier_task)
@@ -196,8 +198,8 @@ std::optional<std::string> Reuse::tie_to_earlier_job(Pair pair, const std::strin
   return std::nullopt;
 }
 
-// Returns its counters. The seal is checked last, so that files that vanish meanwhile are missed.
-Counters Reuse::copy_result(Pair pair, const std::string& result, const AttemptId& attempt) const {
+// The seal is checked last, so that files that vanish meanwhile are missed.
+void Reuse::copy_result(Pair pair, const std::string& result, const AttemptId& attempt) const {
   const std::string copy = folder_.folder_for(attempt);
   if (job_.spec.reduces > 0)
     copy_run(JobFolder::run_in(result), JobFolder::run_in(copy), [&] { job_.context.check_stop(); });
@@ -208,10 +210,8 @@ Counters Reuse::copy_result(Pair pair, const std::string& result, const AttemptI
         fmt::format("{}/{}", JobFolder::output_in(result), name),
         fmt::format("{}/{}", JobFolder::output_in(copy), is_part ? part_name(job_, pair.task) : name));
   }
-  Counters counters = JobFolder::counters_in(result);
   if (!earlier_.recipes.contains(JobFolder::check_whole_seal(result)))
     throw Error("{} was made with other programs than its job's", result);
-  return counters;
 }
 
 void Reuse::refuse(int task, const std::string& reason, const std::string& detail) {

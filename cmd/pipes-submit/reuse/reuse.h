@@ -44,7 +44,7 @@ class Reuse {
   std::set<std::string> earlier_input_files() const;
   void take_map(Pair pair, OutputCommitter& committer, JobReport& report);
   std::optional<std::string> tie_to_earlier_job(Pair pair, const std::string& result) const;
-  Counters copy_result(Pair pair, const std::string& result, const AttemptId& attempt) const;
+  void copy_result(Pair pair, const std::string& result, const AttemptId& attempt) const;
   void refuse(int task, const std::string& reason, const std::string& detail = "");
 
   const JobFolder earlier_folder_;
